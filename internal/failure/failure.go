@@ -20,6 +20,8 @@ const (
 	Usage Class = "usage"
 	// BadInput failures lie in the data.
 	BadInput Class = "bad_input"
+	// Internal failures are bugs, which another try would only meet again.
+	Internal Class = "internal"
 	// UnknownOutcome means that a commit may or may not have happened.
 	UnknownOutcome Class = "unknown_outcome"
 )

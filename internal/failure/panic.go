@@ -1,0 +1,27 @@
+package failure
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// Panic is the error that Catch makes of a panic.
+type Panic struct {
+	Value any
+	// Stack is that of the goroutine that panicked, for a log.
+	Stack string
+}
+
+func (p *Panic) Error() string {
+	return fmt.Sprintf("internal error, please report it: %.300v", p.Value)
+}
+
+// Catch calls work, and returns a panic in it as a *Panic of the class Internal.
+func Catch(work func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = Internal.Mark(&Panic{Value: value, Stack: string(debug.Stack())})
+		}
+	}()
+	return work()
+}
