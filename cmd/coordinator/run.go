@@ -14,11 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/carbonload/carbonload/internal/cli"
-	"github.com/carbonload/carbonload/internal/cluster"
+	"github.com/carbonload/carbonload/internal/client"
 	"github.com/carbonload/carbonload/internal/console"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
@@ -92,10 +93,10 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 		return errors.Join(err, out.ScriptFailed(err))
 	}
 
-	store := storage.New()
+	store := stores.New()
 	defer store.Close()
 	collectors := metrics.New("coordinator", cli.Version())
-	client := cluster.New(cluster.Options{
+	client := client.New(client.Options{
 		NATS: f.NATS, SplitSize: f.splitSize.Bytes, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,
 		Store: store, Progress: console.NewProgress(command.ErrOrStderr(), log), Metrics: collectors, Log: log,
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -54,7 +55,7 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	if f.NATS.URL == "" {
 		return failure.Usage.Errorf("--nats is required, as in: worker --nats nats://127.0.0.1:4222")
 	}
-	router := storage.New()
+	router := stores.New()
 	defer router.Close()
 	store, err := storage.Confine(router, f.allow)
 	if err != nil {

@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/metrics"
@@ -38,7 +38,7 @@ type job struct {
 	table   *table.Snapshot
 	options schema.LoadOptions
 	plan    plan.Plan
-	reader  *input.Reader
+	reader  *source.Reader
 	started time.Time
 
 	load       *table.Load

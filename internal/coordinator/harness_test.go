@@ -20,6 +20,7 @@ import (
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -65,11 +66,11 @@ func parse[S ddl.Statement](t *testing.T, sql string) S {
 func newRig(t *testing.T, definition string, with resources) *rig {
 	t.Helper()
 	r := &rig{t: t, location: filepath.Join(t.TempDir(), "t")}
-	must(t, table.Create(t.Context(), storage.New(), r.location, parse[*ddl.CreateTable](t, "CREATE TABLE t "+definition).Definition))
+	must(t, table.Create(t.Context(), stores.New(), r.location, parse[*ddl.CreateTable](t, "CREATE TABLE t "+definition).Definition))
 	conn, err := queue.Embed(t.Context(), t.TempDir())
 	must(t, err)
 	if with.store == nil {
-		with.store = storage.New()
+		with.store = stores.New()
 	}
 	log, collectors := slog.New(slog.DiscardHandler), metrics.New("coordinator", "test")
 	r.Coordinator = &coordinator.Coordinator{
@@ -104,7 +105,7 @@ func (r *rig) End(bool)      {}
 
 func (r *rig) snapshot() *table.Snapshot {
 	r.t.Helper()
-	snapshot, err := table.Open(r.t.Context(), storage.New(), r.location)
+	snapshot, err := table.Open(r.t.Context(), stores.New(), r.location)
 	must(r.t, err)
 	return snapshot
 }
@@ -132,7 +133,7 @@ func (r *rig) load(path string, options ...string) coordinator.Result {
 // rows returns the table's rows in order, with bars between their values.
 func (r *rig) rows() (rows []string) {
 	r.t.Helper()
-	all, err := query.Prepare(storage.New(), r.snapshot(), &ddl.Select{Limit: -1}, query.Options{})
+	all, err := query.Prepare(stores.New(), r.snapshot(), &ddl.Select{Limit: -1}, query.Options{})
 	must(r.t, err)
 	must(r.t, all.Run(r.t.Context(), func(batch *row.Batch) error {
 		for i := range batch.Len() {

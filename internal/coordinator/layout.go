@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -87,7 +87,7 @@ func (j *job) givenBounds() (bounds rangepart.Bounds, err error) {
 		}
 		var packed []byte
 		for c, text := range texts {
-			if packed, err = input.ParseValue(packed, columns[c].Type, text); err != nil {
+			if packed, err = source.ParseValue(packed, columns[c].Type, text); err != nil {
 				return nil, failure.Usage.Errorf("SORT_COLUMN_BOUNDS: bound %d, column %s: %w", i+1, columns[c].Name, err)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -21,7 +21,7 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	if err := j.planBadRecords(); err != nil {
 		return err
 	}
-	files, warnings, err := input.List(ctx, j.Store, load.Paths)
+	files, warnings, err := source.List(ctx, j.Store, load.Paths)
 	if err != nil {
 		return err
 	}
@@ -47,11 +47,11 @@ func (j *job) planCompaction(ctx context.Context, choice *table.Compaction) erro
 	for place := range j.plan.Input.Columns {
 		j.plan.Input.LongStrings = append(j.plan.Input.LongStrings, place)
 	}
-	files := make([]input.File, len(choice.Blocks))
+	files := make([]source.File, len(choice.Blocks))
 	err := forEach(ctx, len(files), func(ctx context.Context, i int) error {
 		block := choice.Blocks[i]
 		info, err := j.Store.Stat(ctx, j.table.Locate(block))
-		files[i] = input.File{Location: j.table.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
+		files[i] = source.File{Location: j.table.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
 		return err
 	})
 	if err == nil {
@@ -60,8 +60,8 @@ func (j *job) planCompaction(ctx context.Context, choice *table.Compaction) erro
 	return err
 }
 
-func (j *job) inspect(ctx context.Context, files []input.File) (warnings []string, err error) {
-	if j.reader, err = input.NewReader(j.Store, j.plan.Input); err != nil {
+func (j *job) inspect(ctx context.Context, files []source.File) (warnings []string, err error) {
+	if j.reader, err = source.NewReader(j.Store, j.plan.Input); err != nil {
 		return nil, err
 	}
 	j.plan.Files, warnings, err = j.reader.Inspect(ctx, files)
@@ -92,7 +92,7 @@ func (j *job) planRows(static map[string]*string) error {
 	csv.DateFormat = cmp.Or(csv.DateFormat, settings.DateFormat)
 	csv.TimestampFormat = cmp.Or(csv.TimestampFormat, settings.TimestampFormat)
 	j.plan.Definition, j.plan.Settings = definition, settings
-	j.plan.Input = input.Spec{
+	j.plan.Input = source.Spec{
 		Columns: definition.AllColumns(), PartitionColumns: len(definition.PartitionBy), LongStrings: settings.LongStringColumns,
 		Constants: static, CSV: csv, Force: j.options.BadRecordsAction == schema.Force,
 	}
@@ -155,7 +155,7 @@ func (j *job) scope(static map[string]*string) map[string]*string {
 		scope[column.Name] = nil
 		if text != nil {
 			// Neither can fail: the reader has parsed the text, and packed it itself.
-			packed, _ := input.ParseValue(nil, column.Type, *text)
+			packed, _ := source.ParseValue(nil, column.Type, *text)
 			_, values, _ := table.PartitionOf([]schema.Column{column}, packed)
 			scope[column.Name] = values[column.Name]
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 )
 
@@ -71,5 +71,5 @@ func (j *job) probes(span plan.Span) bool {
 	if span.To.Offset > 0 {
 		end++
 	}
-	return slices.ContainsFunc(j.plan.Files[span.From.File:end], input.File.Probeable)
+	return slices.ContainsFunc(j.plan.Files[span.From.File:end], source.File.Probeable)
 }

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 )
 
@@ -57,12 +57,12 @@ func TestEachStorageCallFailsInTurn(t *testing.T) {
 		return calls
 	}
 
-	calls := load(t, &storagetest.Faulty{Store: storage.New()})
+	calls := load(t, &storagetest.Faulty{Store: stores.New()})
 	for call := 1; call <= calls; call++ {
 		for _, moment := range []storagetest.Moment{storagetest.Before, storagetest.After} {
 			t.Run(fmt.Sprint(call, moment), func(t *testing.T) {
 				t.Parallel()
-				load(t, &storagetest.Faulty{Store: storage.New(), FailAt: call, Moment: moment})
+				load(t, &storagetest.Faulty{Store: stores.New(), FailAt: call, Moment: moment})
 			})
 		}
 	}

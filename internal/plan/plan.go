@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/carbonload/carbonload/internal/input"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -26,7 +26,7 @@ type Plan struct {
 	Definition schema.Table `json:"definition"`
 	// Settings are the table's, with the load's options applied.
 	Settings schema.Settings `json:"settings"`
-	Input    input.Spec      `json:"input"`
+	Input    source.Spec     `json:"input"`
 	Files    Files           `json:"files"`
 
 	// SortKey orders the rows of a partition, and RangeKey decides which one
@@ -41,11 +41,11 @@ type Plan struct {
 }
 
 // Files is the input, in order.
-type Files []input.File
+type Files []source.File
 
 // storedFile carries a name that is not UTF-8 as bytes, since JSON would alter it.
 type storedFile struct {
-	input.File
+	source.File
 	RawLocation []byte `json:"raw_location,omitempty"`
 }
 

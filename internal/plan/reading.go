@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/carbonload/carbonload/internal/input"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 )
 
@@ -53,7 +53,7 @@ type Cause struct {
 // BadRecord is a bad record and the number of its file.
 type BadRecord struct {
 	File int
-	input.BadRecord
+	source.BadRecord
 }
 
 // Fault is a flaw in the input past which it cannot be read.

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/input"
+	"github.com/carbonload/carbonload/internal/source"
 )
 
 func TestDivideCoversEveryByteOnce(t *testing.T) {
@@ -12,7 +12,7 @@ func TestDivideCoversEveryByteOnce(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		files, allSplittable := make(Files, 1+random.IntN(6)), true
 		for i := range files {
-			files[i] = input.File{Location: []string{"a.csv", "a.csv", "a.gz"}[random.IntN(3)], Size: 1 + random.Int64N(1<<random.IntN(50))}
+			files[i] = source.File{Location: []string{"a.csv", "a.csv", "a.gz"}[random.IntN(3)], Size: 1 + random.Int64N(1<<random.IntN(50))}
 			allSplittable = allSplittable && files[i].Splittable()
 		}
 		n, total := 1+random.IntN(50), files.Size(files.Whole())

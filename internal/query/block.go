@@ -7,14 +7,14 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/carbonload/carbonload/internal/blockreader"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/parquetread"
 	"github.com/carbonload/carbonload/internal/table"
 )
 
 // openBlock is a block that is being read.
 type openBlock struct {
-	*blockreader.Reader
+	*parquetread.Reader
 	*table.Block
 }
 
@@ -31,10 +31,10 @@ func (q *Query) withBlock(ctx context.Context, block *table.Block, memory int64,
 	}
 	defer file.Close()
 	columns, err := q.columnsOf(block)
-	var reader *blockreader.Reader
+	var reader *parquetread.Reader
 	if err == nil {
-		options := blockreader.Options{Memory: memory, Scratch: q.options.Scratch, MissingIsNull: true}
-		reader, err = blockreader.Open(file, file.Info().Size, columns, options)
+		options := parquetread.Options{Memory: memory, Scratch: q.options.Scratch, MissingIsNull: true}
+		reader, err = parquetread.Open(file, file.Info().Size, columns, options)
 	}
 	if err == nil {
 		err = use(openBlock{reader, block})
@@ -46,10 +46,10 @@ func (q *Query) withBlock(ctx context.Context, block *table.Block, memory int64,
 }
 
 // columnsOf takes partition values from the log, even if the file has columns of those names.
-func (q *Query) columnsOf(block *table.Block) (_ []blockreader.Column, err error) {
-	columns := make([]blockreader.Column, len(q.read))
+func (q *Query) columnsOf(block *table.Block) (_ []parquetread.Column, err error) {
+	columns := make([]parquetread.Column, len(q.read))
 	for i, column := range q.read {
-		columns[i] = blockreader.Column{Name: column.Name, Type: column.Type}
+		columns[i] = parquetread.Column{Name: column.Name, Type: column.Type}
 		if indexOf(q.snapshot.Definition.PartitionBy, column.Name) < 0 {
 			continue
 		}
@@ -79,7 +79,7 @@ func (q *Query) mayMatch(block *table.Block) bool {
 }
 
 // pages holds the rows of some pages of one block, in order.
-type pages []blockreader.Range
+type pages []parquetread.Range
 
 // keptPages returns the pages that may hold a match, for each blocklet that has some.
 func (q *Query) keptPages(block openBlock) (blocklets []pages, err error) {
@@ -105,7 +105,7 @@ func pruneBlocklet(block openBlock, blocklet int, conditions []condition) (pages
 			return nil, nil
 		}
 	}
-	dropped := map[blockreader.Range]bool{} // a page has the same rows in every column
+	dropped := map[parquetread.Range]bool{} // a page has the same rows in every column
 	for _, c := range conditions {
 		all, err := block.PageStats(blocklet, c.column)
 		if err != nil {
@@ -118,10 +118,10 @@ func pruneBlocklet(block openBlock, blocklet int, conditions []condition) (pages
 		}
 	}
 	all, err := block.Reader.Pages(blocklet)
-	return slices.DeleteFunc(all, func(rows blockreader.Range) bool { return dropped[rows] }), err
+	return slices.DeleteFunc(all, func(rows parquetread.Range) bool { return dropped[rows] }), err
 }
 
-func (c *condition) rulesOut(stats blockreader.Stats) bool {
+func (c *condition) rulesOut(stats parquetread.Stats) bool {
 	return !c.mayHold(stats.Rows.Len(), table.Bounds{Nulls: stats.Nulls, Min: stats.Min, Max: stats.Max})
 }
 
@@ -136,7 +136,7 @@ func (p pages) rows() (count int64) {
 func (p pages) from(first int64) (rest pages) {
 	for _, page := range p {
 		if page.End > first {
-			rest = append(rest, blockreader.Range{Start: max(page.Start, first), End: page.End})
+			rest = append(rest, parquetread.Range{Start: max(page.Start, first), End: page.End})
 		}
 	}
 	return rest

@@ -9,9 +9,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/carbonload/carbonload/internal/blockreader/blocktest"
+	"github.com/carbonload/carbonload/internal/parquetread/blocktest"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/row"
@@ -29,7 +30,7 @@ type fixture struct {
 
 func newTable(t *testing.T, definition string) *fixture {
 	t.Helper()
-	f := &fixture{T: t, store: storage.New(), snapshot: &table.Snapshot{Location: filepath.Join(t.TempDir(), "t")}}
+	f := &fixture{T: t, store: stores.New(), snapshot: &table.Snapshot{Location: filepath.Join(t.TempDir(), "t")}}
 	blocktest.Check(t, table.Create(t.Context(), f.store, f.snapshot.Location, blocktest.Define(t, definition)))
 	f.refresh()
 	return f

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/carbonload/carbonload/internal/input/datetime"
+	"github.com/carbonload/carbonload/internal/value/datetime"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"

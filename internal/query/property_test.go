@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/carbonload/carbonload/internal/blockreader/blocktest"
+	"github.com/carbonload/carbonload/internal/parquetread/blocktest"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/pkg/schema"
 )

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/blockreader/blocktest"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/parquetread/blocktest"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"

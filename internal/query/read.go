@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/carbonload/carbonload/internal/blockreader"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/parquetread"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -46,7 +46,7 @@ func (q *Query) readInOrder(ctx context.Context, splits []split, take func(*part
 	for {
 		var err error
 		splits, err = q.readWith(ctx, int(readers), splits, take)
-		short, ok := errors.AsType[*blockreader.MemoryError](err)
+		short, ok := errors.AsType[*parquetread.MemoryError](err)
 		if !ok || len(splits) == 0 {
 			return err
 		}
@@ -125,7 +125,7 @@ func (q *Query) readSplit(ctx context.Context, s split, memory int64, out chan<-
 		if q.count {
 			return q.countMatches(ctx, block, s.pages, out)
 		}
-		_, err := block.Scan(ctx, s.pages.from(s.firstRow), func(batch *blockreader.Batch) error {
+		_, err := block.Scan(ctx, s.pages.from(s.firstRow), func(batch *parquetread.Batch) error {
 			next := batch.First + int64(batch.Len())
 			if err := q.filter(batch); err != nil || batch.Len() == 0 {
 				return err
@@ -142,7 +142,7 @@ func (q *Query) countMatches(ctx context.Context, block openBlock, kept pages, o
 		return send(ctx, out, &part{matches: kept.rows()})
 	}
 	var total part
-	_, err := block.Scan(ctx, kept, func(batch *blockreader.Batch) error {
+	_, err := block.Scan(ctx, kept, func(batch *parquetread.Batch) error {
 		err := q.filter(batch)
 		total.matches += int64(batch.Len())
 		return err
@@ -154,7 +154,7 @@ func (q *Query) countMatches(ctx context.Context, block openBlock, kept pages, o
 }
 
 // filter leaves in a batch only the selected columns of its matches.
-func (q *Query) filter(batch *blockreader.Batch) error {
+func (q *Query) filter(batch *parquetread.Batch) error {
 	if len(batch.Faults) > 0 {
 		fault := batch.Faults[0]
 		return failure.BadInput.Errorf("row %d, column %q: the stored value %s is %s",

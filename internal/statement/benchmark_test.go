@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 )
 
@@ -46,7 +46,7 @@ func runProgram(b *testing.B, name string, arguments ...string) {
 
 // repeatFirstLoad commits links to a table's only block, each as a labelled load, until the log has this version.
 func repeatFirstLoad(b *testing.B, location string, version int64) {
-	store := storage.New()
+	store := stores.New()
 	defer store.Close()
 	var snapshot *table.Snapshot
 	for loaded := int64(1); loaded < version; loaded++ {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 func hdfsRoot(t *testing.T) string {
@@ -22,7 +23,7 @@ func hdfsRoot(t *testing.T) string {
 	check(t, err)
 	root := storage.Join(base, "statement-test-"+rand.Text())
 	t.Cleanup(func() {
-		store := storage.New()
+		store := stores.New()
 		check(t, errors.Join(store.RemoveAll(context.WithoutCancel(t.Context()), root), store.Close()))
 	})
 	return root

@@ -10,7 +10,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
@@ -129,7 +129,7 @@ func staticValues(clause []ddl.PartitionValue, columns []schema.Column) (map[str
 
 // checkStaticValue refuses, before any input is read, a value that its column or a folder's name cannot hold.
 func checkStaticValue(column schema.Column, text string) error {
-	packed, err := input.ParseValue(nil, column.Type, text)
+	packed, err := source.ParseValue(nil, column.Type, text)
 	if err != nil {
 		return fmt.Errorf("column %s: %w", column.Name, err)
 	}

@@ -10,10 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/cluster"
+	"github.com/carbonload/carbonload/internal/client"
 	"github.com/carbonload/carbonload/internal/console"
 	"github.com/carbonload/carbonload/internal/statement"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -30,10 +31,10 @@ type warehouse struct {
 func newWarehouse(t *testing.T) *warehouse { return newWarehouseIn(t, t.TempDir()) }
 
 func newWarehouseIn(t *testing.T, root string) *warehouse {
-	store := storage.New()
+	store := stores.New()
 	t.Cleanup(func() { _ = store.Close() })
 	log, collectors := slog.New(slog.DiscardHandler), metrics.New("coordinator", "test")
-	loader := cluster.New(cluster.Options{SplitSize: 32 << 20, Memory: 512 << 20, Scratch: t.TempDir(), Store: store, Metrics: collectors, Log: log})
+	loader := client.New(client.Options{SplitSize: 32 << 20, Memory: 512 << 20, Scratch: t.TempDir(), Store: store, Metrics: collectors, Log: log})
 	t.Cleanup(loader.Close)
 	return &warehouse{t: t, root: root, inputs: t.TempDir(), Runner: statement.Runner{
 		Store: store, Warehouse: storage.Join(root, "warehouse"), Loader: loader, Log: log, Metrics: collectors,

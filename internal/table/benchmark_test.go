@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 // withHistory returns a table with this many loads of one block, and the checkpoint that they would have left.
@@ -29,7 +29,7 @@ func withHistory(b *testing.B, loads int) fixture {
 		f.write(logFolder+"/"+commitName(current.version), string(commit))
 	}
 	must(b, f.log().writeCheckpoint(b.Context(), current))
-	return f.through(storage.New())
+	return f.through(stores.New())
 }
 
 // BenchmarkLoad is the log's share of a load: Open, Begin, Commit and Close, with a checkpoint at

@@ -12,6 +12,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 // race runs n calls at once and returns their errors.
@@ -38,7 +39,7 @@ func wantOneWinner(t *testing.T, errs []error, lost error) int {
 	return winner
 }
 
-func TestRaces(t *testing.T) { testRaces(t, storage.New(), t.TempDir()) }
+func TestRaces(t *testing.T) { testRaces(t, stores.New(), t.TempDir()) }
 
 func testRaces(t *testing.T, store storage.Store, folder string) {
 	t.Run("appends all commit", func(t *testing.T) {

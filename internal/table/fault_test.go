@@ -14,6 +14,7 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 // failEachCall gives attempt a copy of a table again and again, with a store that fails its first call,
@@ -195,7 +196,7 @@ func (s remote) Open(ctx context.Context, location string) (storage.File, error)
 
 func TestUnansweredPutMayLandLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		log := deltaLog{&outage{Store: remote{storage.New()}, err: os.ErrDeadlineExceeded}, "hdfs://host" + t.TempDir()}
+		log := deltaLog{&outage{Store: remote{stores.New()}, err: os.ErrDeadlineExceeded}, "hdfs://host" + t.TempDir()}
 		_, err := log.put(t.Context(), 0, []byte("{}"))
 		wantRefusal(t, err, failure.UnknownOutcome, "cannot tell")
 	})

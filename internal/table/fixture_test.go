@@ -17,6 +17,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -92,7 +93,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, definition schema.Table) fixture {
 	t.Helper()
-	return newFixtureIn(t, unsynced{storage.New()}, t.TempDir(), definition)
+	return newFixtureIn(t, unsynced{stores.New()}, t.TempDir(), definition)
 }
 
 func newFixtureIn(t testing.TB, store storage.Store, folder string, definition schema.Table) fixture {

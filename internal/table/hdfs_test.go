@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 func TestOnHDFS(t *testing.T) {
@@ -16,7 +17,7 @@ func TestOnHDFS(t *testing.T) {
 	if cluster == "" {
 		t.Fatal("set CARBONLOAD_TEST_HDFS to the URL that loadtests/hdfs/cluster.sh prints")
 	}
-	store, folder := storage.New(), storage.Join(cluster, "table-test-"+newLoadID())
+	store, folder := stores.New(), storage.Join(cluster, "table-test-"+newLoadID())
 	t.Cleanup(func() {
 		must(t, errors.Join(store.RemoveAll(context.WithoutCancel(t.Context()), folder), store.Close()))
 	})

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/globalsort"
 )
@@ -41,7 +41,7 @@ func (a *attempt) run(ctx context.Context) (report plan.Report, err error) {
 	}
 	defer func() { a.memory.Release(a.reserved) }()
 	result, err := a.perform(ctx, false)
-	if _, tooLarge := errors.AsType[*input.TooLargeError](err); tooLarge {
+	if _, tooLarge := errors.AsType[*source.TooLargeError](err); tooLarge {
 		a.discard(ctx)
 		a.done.Store(0)
 		result, err = a.perform(ctx, true)

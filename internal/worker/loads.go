@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 )
@@ -37,7 +37,7 @@ type load struct {
 // job is a plan, ready for use.
 type job struct {
 	plan.Plan
-	reader *input.Reader
+	reader *source.Reader
 }
 
 func readJob(ctx context.Context, store storage.Store, location string) (*job, error) {
@@ -48,7 +48,7 @@ func readJob(ctx context.Context, store storage.Store, location string) (*job, e
 	if err != nil {
 		return nil, err
 	}
-	reader, err := input.NewReader(store, p.Input)
+	reader, err := source.NewReader(store, p.Input)
 	return &job{Plan: *p, reader: reader}, err
 }
 

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -31,13 +31,13 @@ func ordinaryLimits(memory int64) recordLimits {
 // utmostLimits read further than they could keep, to tell a long record from one past the limit of all.
 func utmostLimits(memory int64) recordLimits {
 	const packingOverhead = 1 << 20
-	return recordLimits{text: int(min(memory/4, input.MaxRecordSize)), row: int(memory/copiesOfARow) + packingOverhead, utmost: true}
+	return recordLimits{text: int(min(memory/4, source.MaxRecordSize)), row: int(memory/copiesOfARow) + packingOverhead, utmost: true}
 }
 
 // rowsFunc takes rows of one file, with the offset of each.
 type rowsFunc func(file int, batch *row.Batch, offsets []int64) error
 
-// spanReader reads a task's span, as the input.Sink of each file in turn.
+// spanReader reads a task's span, as the source.Sink of each file in turn.
 type spanReader struct {
 	*attempt
 	limits  recordLimits
@@ -69,7 +69,7 @@ func (r *spanReader) readPieces(ctx context.Context) error {
 	files := r.job.Files
 	for piece := range files.Pieces(r.task.Span) {
 		r.file = piece.File
-		split := input.Split{Start: piece.Start, End: piece.End, Proven: r.task.Proven, MaxRecord: r.limits.text, Progress: r.progress}
+		split := source.Split{Start: piece.Start, End: piece.End, Proven: r.task.Proven, MaxRecord: r.limits.text, Progress: r.progress}
 		report, err := r.job.reader.Scan(ctx, files[piece.File], split, r)
 		if piece.File == r.task.Span.From.File {
 			r.reading.Start = files.At(piece.File, report.Start)
@@ -87,18 +87,18 @@ func (r *spanReader) readPieces(ctx context.Context) error {
 
 // explain moves into the reading those errors that only the coordinator can judge.
 func (r *spanReader) explain(ctx context.Context, err error) error {
-	if tooLarge, ok := errors.AsType[*input.TooLargeError](err); ok && r.limits.utmost {
+	if tooLarge, ok := errors.AsType[*source.TooLargeError](err); ok && r.limits.utmost {
 		need := (int64(tooLarge.Size)*copiesOfARow)>>20 + 1
 		r.reading.Fault = &plan.Fault{File: r.file, Message: fmt.Sprintf(
 			"a record of at least %d bytes does not fit in --memory %dMiB; it needs %dMiB or more, and the limit of a record is %d MiB",
-			tooLarge.Size, r.Memory>>20, need, input.MaxRecordSize>>20)}
+			tooLarge.Size, r.Memory>>20, need, source.MaxRecordSize>>20)}
 		return nil
 	}
-	if fault, ok := errors.AsType[*input.FormatError](err); ok {
+	if fault, ok := errors.AsType[*source.FormatError](err); ok {
 		r.reading.Fault = &plan.Fault{File: r.file, Line: fault.Line, Message: fault.Message}
 		return nil
 	}
-	r.reading.Lost = errors.Is(err, input.ErrUnproven)
+	r.reading.Lost = errors.Is(err, source.ErrUnproven)
 	if r.reading.Lost || errors.Is(err, errTooManyBadRecords) {
 		return nil
 	}
@@ -122,12 +122,12 @@ func (r *spanReader) progress(bytes int64) {
 	r.Metrics.AddRead(0, bytes)
 }
 
-// Rows implements input.Sink.
+// Rows implements source.Sink.
 func (r *spanReader) Rows(batch *row.Batch, offsets []int64) error {
 	if len(batch.Data) > r.limits.row {
 		for i := range batch.Len() {
 			if size := len(batch.Row(i)); size > r.limits.row {
-				return &input.TooLargeError{Size: size}
+				return &source.TooLargeError{Size: size}
 			}
 		}
 	}
@@ -137,7 +137,7 @@ func (r *spanReader) Rows(batch *row.Batch, offsets []int64) error {
 	return r.rows(r.file, batch, offsets)
 }
 
-// Reject implements input.Sink.
-func (r *spanReader) Reject(record input.BadRecord) error {
+// Reject implements source.Sink.
+func (r *spanReader) Reject(record source.BadRecord) error {
 	return r.bad.add(plan.BadRecord{File: r.file, BadRecord: record})
 }

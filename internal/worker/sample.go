@@ -6,8 +6,8 @@ import (
 	"iter"
 	"math/rand/v2"
 
-	"github.com/carbonload/carbonload/internal/input"
 	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -93,16 +93,16 @@ type sampleSink struct {
 func (s *sampleSink) draw(ctx context.Context, piece plan.Piece, limits recordLimits) error {
 	s.file = piece.File
 	s.moved.Store(true)
-	_, err := s.job.reader.Scan(ctx, s.job.Files[piece.File], input.Split{Start: piece.Start, End: piece.End, MaxRecord: limits.text}, s)
-	_, flawed := errors.AsType[*input.FormatError](err)
-	_, tooLarge := errors.AsType[*input.TooLargeError](err)
-	if flawed || tooLarge && limits.utmost || errors.Is(err, input.ErrUnproven) {
+	_, err := s.job.reader.Scan(ctx, s.job.Files[piece.File], source.Split{Start: piece.Start, End: piece.End, MaxRecord: limits.text}, s)
+	_, flawed := errors.AsType[*source.FormatError](err)
+	_, tooLarge := errors.AsType[*source.TooLargeError](err)
+	if flawed || tooLarge && limits.utmost || errors.Is(err, source.ErrUnproven) {
 		return nil
 	}
 	return s.explainMissing(ctx, err, piece.File)
 }
 
-// Rows implements input.Sink.
+// Rows implements source.Sink.
 func (s *sampleSink) Rows(batch *row.Batch, offsets []int64) error {
 	s.moved.Store(true)
 	for i, offset := range offsets {
@@ -114,8 +114,8 @@ func (s *sampleSink) Rows(batch *row.Batch, offsets []int64) error {
 	return nil
 }
 
-// Reject implements input.Sink.
-func (s *sampleSink) Reject(input.BadRecord) error {
+// Reject implements source.Sink.
+func (s *sampleSink) Reject(source.BadRecord) error {
 	s.moved.Store(true)
 	return nil
 }

@@ -8,11 +8,11 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/carbonload/carbonload/internal/cluster"
+	"github.com/carbonload/carbonload/internal/client"
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/queue"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/loadtests/datagen"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -44,7 +44,7 @@ func coordinate(ctx context.Context, url, folder string) (cost coordinatorCost, 
 	if err != nil {
 		return cost, err
 	}
-	store, location := &storagetest.Faulty{Store: storage.New()}, filepath.Join(folder, "sales")
+	store, location := &storagetest.Faulty{Store: stores.New()}, filepath.Join(folder, "sales")
 	if err := table.Create(ctx, store, location, statements[0].(*ddl.CreateTable).Definition); err != nil {
 		return cost, err
 	}
@@ -52,7 +52,7 @@ func coordinate(ctx context.Context, url, folder string) (cost coordinatorCost, 
 	if err != nil {
 		return cost, err
 	}
-	client := cluster.New(cluster.Options{
+	client := client.New(client.Options{
 		NATS: queue.Config{URL: url}, SplitSize: splitSize, Store: store, Metrics: metrics.New("coordinator", "simulation"), Log: slog.Default(),
 	})
 	defer client.Close()

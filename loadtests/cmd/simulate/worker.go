@@ -12,6 +12,7 @@ import (
 	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/blockwriter"
 	"github.com/carbonload/carbonload/pkg/rangepart"
@@ -54,7 +55,7 @@ func (p *pretence) attend(ctx context.Context, lease *queue.Lease) error {
 	if wanted, err := lease.Report(ctx, task.Load, report); !wanted {
 		return err
 	}
-	store := storage.New()
+	store := stores.New()
 	if p.once.Do(func() { p.readPlan(ctx, store, task.Plan) }); p.planErr != nil {
 		return p.planErr
 	}

@@ -1,0 +1,188 @@
+package parquetread
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// field says how to make a value of a wanted type from the file's leaves.
+type field struct {
+	kind schema.Kind
+	// constant, when not nil, is the packed value, and there are no leaves.
+	constant []byte
+	// firstLeaf and endLeaf bound the field's part of Reader.leaves.
+	firstLeaf, endLeaf int
+	// def is the least definition level at which the value is not NULL.
+	def byte
+	// itemDef and itemRep are the levels of an ARRAY's or a MAP's items.
+	itemDef, itemRep byte
+	children         []*field
+}
+
+// leaf is a column of the file, with the way to pack its values.
+type leaf struct {
+	*node
+	converter
+	path string
+}
+
+var null = row.AppendNull(nil)
+
+// bindMembers matches the children of a group with the wanted columns, by name.
+func (r *Reader) bindMembers(group *node, wanted []Column, prefix string) ([]*field, error) {
+	byName := make(map[string][]*node, len(group.children))
+	for _, child := range group.children {
+		name := strings.ToLower(child.Name)
+		byName[name] = append(byName[name], child)
+	}
+	fields := make([]*field, len(wanted))
+	used := make(map[*node]bool, len(wanted))
+	for i, column := range wanted {
+		var err error
+		switch path, found := prefix+column.Name, byName[strings.ToLower(column.Name)]; {
+		case column.Constant != nil:
+			fields[i] = &field{constant: column.Constant}
+		case len(found) == 1:
+			used[found[0]] = true
+			fields[i], err = r.bind(found[0], column.Type, path)
+		case len(found) > 1:
+			err = failure.BadInput.Errorf("the Parquet file has %d columns named %q, ignoring case; rename all but one", len(found), path)
+		case r.options.MissingIsNull:
+			fields[i] = &field{constant: null}
+		default:
+			err = failure.BadInput.Mark(&MissingColumnError{Column: path, present: listNames(group, prefix)})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, child := range group.children {
+		if !used[child] {
+			r.unused = append(r.unused, prefix+child.Name)
+		}
+	}
+	return fields, nil
+}
+
+func (r *Reader) bind(n *node, t schema.Type, path string) (*field, error) {
+	if is[*format.NullType](n) && !n.repeated && t.Kind.Complex() && n.rep == 0 {
+		return &field{constant: null}, nil
+	}
+	f := &field{kind: t.Kind, def: n.def, firstLeaf: len(r.leaves)}
+	var err error
+	switch {
+	case n.repeated && t.Kind == schema.Array: // the oldest form of list, which is never NULL
+		f.def--
+		err = r.bindItems(f, n, t, path, asItem(n))
+	case n.repeated:
+		err = mismatch(n, t, path)
+	case is[*format.NullType](n) && n.isLeaf():
+		// The leaf is still read, since it tells the lengths of the lists around it.
+		f.kind = schema.Boolean
+		r.leaves = append(r.leaves, &leaf{n, converter{method: asNull}, path})
+	case t.Kind == schema.Array && is[*format.ListType](n) && wrapsItems(n):
+		err = r.bindItems(f, n.children[0], t, path, listElement(n))
+	case t.Kind == schema.Map && is[*format.MapType](n) && wrapsItems(n) && len(n.children[0].children) == 2:
+		err = r.bindItems(f, n.children[0], t, path, n.children[0].children...)
+	case t.Kind == schema.Struct && !n.isLeaf() && n.logical == nil:
+		f.children, err = r.bindMembers(n, members(t), path+".")
+	default:
+		convert, ok := newConverter(n, t, r.options.Zone)
+		if !ok {
+			return nil, mismatch(n, t, path)
+		}
+		r.leaves = append(r.leaves, &leaf{n, convert, path})
+	}
+	if f.endLeaf = len(r.leaves); err == nil && f.endLeaf == f.firstLeaf {
+		err = r.bindPresence(f, n, path)
+	}
+	return f, err
+}
+
+// bindItems binds the parts of each item of a list or a map: an element, or a key and a value.
+func (r *Reader) bindItems(f *field, repeated *node, t schema.Type, path string, parts ...*node) error {
+	f.itemDef, f.itemRep = repeated.def, repeated.rep
+	for i, part := range parts {
+		child, err := r.bind(part, t.Fields[i].Type, path+"."+t.Fields[i].Name)
+		if err != nil {
+			return err
+		}
+		f.children = append(f.children, child)
+	}
+	return nil
+}
+
+// bindPresence serves a struct none of whose members are stored: some other leaf must tell whether it is NULL.
+func (r *Reader) bindPresence(f *field, group *node, path string) error {
+	n := group
+	for len(n.children) > 0 {
+		n = n.children[0]
+	}
+	if !n.isLeaf() || n.rep != group.rep {
+		return failure.BadInput.Errorf("column %q of the Parquet file has none of the table's struct members", path)
+	}
+	r.leaves = append(r.leaves, &leaf{n, converter{method: asNull}, path})
+	f.children[0] = &field{kind: schema.Boolean, firstLeaf: f.firstLeaf, endLeaf: f.firstLeaf + 1}
+	f.endLeaf++
+	return nil
+}
+
+func wrapsItems(n *node) bool { return len(n.children) == 1 && n.children[0].repeated }
+
+// listElement follows the specification's rules for lists of two levels as well as three.
+func listElement(list *node) *node {
+	item := list.children[0]
+	if len(item.children) != 1 || item.children[0].repeated || item.Name == "array" || item.Name == list.Name+"_tuple" {
+		return asItem(item)
+	}
+	return item.children[0]
+}
+
+// asItem returns a repeated node as one of its repetitions.
+func asItem(repeated *node) *node {
+	item := *repeated
+	item.repeated = false
+	return &item
+}
+
+func members(t schema.Type) []Column {
+	columns := make([]Column, len(t.Fields))
+	for i, member := range t.Fields {
+		columns[i] = Column{Name: member.Name, Type: member.Type}
+	}
+	return columns
+}
+
+func mismatch(n *node, t schema.Type, path string) error {
+	return failure.BadInput.Errorf("column %q is %s in the Parquet file, which does not widen safely to %s; "+
+		"change the column's type in the table, or cast it when writing the file", path, n, t)
+}
+
+func listNames(group *node, prefix string) string {
+	const most = 12
+	var names []string
+	for _, child := range group.children[:min(len(group.children), most)] {
+		names = append(names, fmt.Sprintf("%.60q", prefix+child.Name))
+	}
+	if more := len(group.children) - most; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+// MissingColumnError says that a file lacks a wanted column, or a member of one.
+type MissingColumnError struct {
+	Column  string
+	present string
+}
+
+func (e *MissingColumnError) Error() string {
+	return fmt.Sprintf("the Parquet file has no column %q (columns are matched by name; it has %s)", e.Column, e.present)
+}

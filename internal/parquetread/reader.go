@@ -1,0 +1,88 @@
+// Package parquetread reads Parquet files, ours and other engines', as packed rows.
+//
+// It takes the format's structures from parquet-go but decodes pages itself:
+// the library's decoders allocate whatever a page claims to need, so they can
+// be held neither to a memory budget nor to an error on a damaged file.
+//
+// A scan holds, for each column, a dictionary, one decoded page and a read
+// buffer. When these do not fit the budget together, it reads one column at a
+// time into a scratch file and puts the rows together from there. So the least
+// budget is about the largest page, both compressed and not.
+package parquetread
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/value/datetime"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+const defaultMemory = 512 << 20
+
+// Column is one value of each row that a Reader makes.
+type Column struct {
+	// Name is matched with the file's columns whatever their case.
+	Name string
+	Type schema.Type
+	// Constant, when not nil, is the packed value of every row; the file is not consulted.
+	Constant []byte
+}
+
+// Options say how a file is read.
+type Options struct {
+	// Memory is the most bytes that the Reader and one scan may hold. Zero means 512 MiB.
+	Memory int64
+	// Scratch is the local folder for what does not fit. Empty means the system's.
+	Scratch string
+	// MissingIsNull reads a column or struct member that the file lacks as NULL.
+	MissingIsNull bool
+	// Zone applies to timestamps that the file marks as local. Nil means UTC.
+	Zone *datetime.Zone
+}
+
+// Range is the rows from Start up to, but without, End, counted from the file's first.
+type Range struct{ Start, End int64 }
+
+// Len returns the number of rows.
+func (r Range) Len() int64 { return r.End - r.Start }
+
+// Reader reads chosen columns of one file. It is safe for concurrent use.
+//
+// A damaged file, or one whose types do not fit, gives an error of the class
+// failure.BadInput, without the file's name. Errors of the source pass unchanged.
+type Reader struct {
+	file    *file
+	options Options
+	columns []*field
+	leaves  []*leaf
+	unused  []string
+}
+
+// Open reads a file's footer and matches its columns with the wanted ones.
+func Open(source io.ReaderAt, size int64, columns []Column, options Options) (*Reader, error) {
+	options.Memory = cmp.Or(options.Memory, defaultMemory)
+	file, err := openFile(source, size, options.Memory)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{file: file, options: options}
+	if r.columns, err = r.bindMembers(file.root, columns, ""); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Rows returns the number of rows in the file.
+func (r *Reader) Rows() int64 { return r.file.Rows }
+
+// Blocklets returns the rows of each row group. Callers must not change the slice.
+func (r *Reader) Blocklets() []Range { return r.file.blocklets }
+
+// Unused returns the file's columns and struct members that are not read.
+func (r *Reader) Unused() []string { return r.unused }
+
+func damaged(format string, args ...any) error {
+	return failure.BadInput.Errorf("the Parquet file is damaged: "+format, args...)
+}

@@ -1,0 +1,115 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// findEncoding looks up an IANA or WHATWG name. It returns nil for UTF-8.
+func findEncoding(name string) (encoding.Encoding, error) {
+	if name == "" {
+		return nil, nil
+	}
+	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "")} { // Latin-1 is registered as latin1
+		found, _ := ianaindex.IANA.Encoding(spelling)
+		if found == nil {
+			found, _ = htmlindex.Get(spelling)
+		}
+		if found == unicode.UTF8 {
+			return nil, nil
+		}
+		if found != nil && found != encoding.Replacement {
+			return found, nil
+		}
+	}
+	return nil, fmt.Errorf("ENCODING %q is not known; give an IANA name such as UTF-16LE, windows-1252, ISO-8859-1, GBK or Shift_JIS", name)
+}
+
+const utf8Mark = "\xef\xbb\xbf"
+
+var markedEncodings = map[string]encoding.Encoding{
+	utf8Mark:   unicode.UTF8,
+	"\xff\xfe": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+	"\xfe\xff": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+}
+
+// originals finds the bytes that stretches of a file's text were decoded from, since bytes
+// that could not be decoded cannot be encoded back. It decodes the file a second time, only
+// as far as it is asked, into a buffer that ends exactly where the stretch does.
+type originals struct {
+	io.Closer
+	source   *bufio.Reader
+	decoder  transform.Transformer
+	encoding encoding.Encoding
+	mark     []byte // the file's byte order mark, if any
+	at       int64  // the offset in the text
+	text     [4096]byte
+	found    []byte
+}
+
+func (r *Reader) originals(stored *storedBytes) (*originals, error) {
+	plain, err := decompress(stored, pieceSize)
+	if err != nil {
+		return nil, err
+	}
+	o := &originals{Closer: plain, source: bufio.NewReaderSize(plain, pieceSize), decoder: r.decoder(), encoding: r.encoding}
+	for mark, marked := range markedEncodings {
+		if head, _ := o.source.Peek(len(mark)); string(head) == mark {
+			o.mark, o.encoding = []byte(mark), marked
+		}
+	}
+	return o, nil
+}
+
+// between returns the original of the text in [start, end), which follows any asked for before.
+func (o *originals) between(start, end int64) ([]byte, error) {
+	o.found = o.found[:0]
+	for o.at < end {
+		stop := end
+		if o.at < start {
+			stop = start
+		}
+		source, readErr := o.source.Peek(len(o.text))
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return nil, readErr
+		}
+		made, used, err := o.decoder.Transform(o.text[:min(stop-o.at, int64(len(o.text)))], source, readErr != nil)
+		if made == 0 && used == 0 {
+			return nil, errors.Join(errors.New("the original bytes of a record were not found"), err)
+		}
+		if o.at >= start {
+			o.found = append(o.found, source[:used]...)
+		}
+		o.at += int64(made)
+		if _, err := o.source.Discard(used); err != nil {
+			return nil, err
+		}
+	}
+	if start == 0 {
+		return bytes.TrimPrefix(o.found, o.mark), nil
+	}
+	return o.found, nil
+}
+
+// encode returns text as the file would hold it, or nil if it could not.
+func (o *originals) encode(text []byte) []byte {
+	encoder := o.encoding.NewEncoder()
+	// Some encoders start with a byte order mark: the part of their output that does not grow with the text.
+	one, _ := encoder.Bytes([]byte(" "))
+	two, _ := encoder.Bytes([]byte("  "))
+	encoded, err := encoder.Bytes(text)
+	if err != nil {
+		return nil
+	}
+	return encoded[min(len(encoded), 2*len(one)-len(two)):]
+}

@@ -1,0 +1,88 @@
+package source_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/storage/stores"
+)
+
+func bytesAllocatedBy(do func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	do()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestEndlessRecordsAreRefusedInBoundedMemory(t *testing.T) {
+	const size = 2 << 30
+	unclosed := saveText(t, filepath.Join(t.TempDir(), "data.csv"), "id,item\n1,nut\n2,\"bolt\n")
+	if err := os.Truncate(unclosed, size); err != nil { // a hole takes no room on disk
+		t.Fatal(err)
+	}
+	endless := func(start, unit string) string {
+		members := gzipped(start) + strings.Repeat(gzipped(strings.Repeat(unit, 1<<20)), size>>20)
+		return saveText(t, filepath.Join(t.TempDir(), "data.gz"), members)
+	}
+	for name, c := range map[string]struct {
+		path     string
+		mentions []string
+	}{
+		"an unclosed quote": {unclosed, []string{"limit of 64 MiB", "quote is never closed"}},
+		"a line":            {endless("id,item\n1,", "x"), []string{"limit of 64 MiB", "LINE_SEPARATOR"}},
+		"a header":          {endless("", "x"), []string{"line 1", "4 MiB"}},
+		"a wide line":       {endless("id,item\n", ","), []string{"20000 fields"}},
+		"a wide header":     {endless("", ","), []string{"20000 fields"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			store := &meteredStore{Store: stores.New()}
+			var err error
+			allocated := bytesAllocatedBy(func() {
+				var f *csvFile
+				if f, err = inspectPath(t, store, csvSpec(t, itemColumns, nil), c.path); err == nil {
+					_, err = f.reader.Scan(t.Context(), f.file, source.Split{End: f.file.Size, MaxRecord: 4 << 20}, discardSink{})
+				}
+			})
+			requireBadInput(t, err, c.mentions...)
+			if allocated > source.MaxRecordSize || store.read > 2*source.MaxRecordSize {
+				t.Errorf("allocated %d MiB and read %d MiB", allocated>>20, store.read>>20)
+			}
+		})
+	}
+}
+
+func TestARecordPastTheTasksMemoryGivesItsSize(t *testing.T) {
+	const size = 3 << 20
+	spec := csvSpec(t, itemColumns, nil)
+	spec.LongStrings = []int{1}
+	f := mustInspect(t, spec, "data.csv", "id,item\n1,"+strings.Repeat("x", size-2)+"\n2,bolt\n")
+	_, err := f.reader.Scan(t.Context(), f.file, source.Split{End: f.file.Size, MaxRecord: 1 << 20}, discardSink{})
+	if large, ok := errors.AsType[*source.TooLargeError](err); !ok || large.Size != size {
+		t.Fatalf("got %v", err)
+	}
+	all := scanned{columns: spec.Columns}
+	_, err = f.reader.Scan(t.Context(), f.file, source.Split{End: f.file.Size, MaxRecord: size}, &all)
+	if err != nil || len(all.rows) != 2 || all.rows[0] != "1 <"+strings.Repeat("x", size-2)+">" {
+		t.Errorf("%d rows, %v", len(all.rows), err)
+	}
+}
+
+func TestTheWidestTableLoads(t *testing.T) {
+	const width = 20000
+	var columns, names, values []string
+	for i := range width {
+		columns, names, values = append(columns, fmt.Sprintf("c%d INT", i)), append(names, fmt.Sprint("c", i)), append(values, fmt.Sprint(i))
+	}
+	text := strings.Join(names, ",") + "\n" + strings.Repeat(strings.Join(values, ",")+"\n", 3)
+	all, _, err := loadText(t, csvSpec(t, strings.Join(columns, ","), nil), "data.csv", text)
+	if err != nil || len(all.rows) != 3 || all.rows[2] != strings.Join(values, " ") {
+		t.Errorf("%d rows, %v", len(all.rows), err)
+	}
+}
