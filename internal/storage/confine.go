@@ -140,10 +140,10 @@ func (c *confined) Create(ctx context.Context, location string, options CreateOp
 
 func (c *confined) PutIfAbsent(ctx context.Context, location string, data []byte) error {
 	if err := c.admitNew(location); err != nil {
-		return err
+		return NoEffect(err)
 	}
-	if err := c.admitName(tempBeside(location)); err != nil {
-		return err
+	if err := c.admitName(TempBeside(location)); err != nil {
+		return NoEffect(err)
 	}
 	return c.store.PutIfAbsent(ctx, Join(location), data)
 }
@@ -182,4 +182,20 @@ func (c *confined) RemoveAll(ctx context.Context, location string) error {
 		return err
 	}
 	return c.store.RemoveAll(ctx, Join(location))
+}
+
+func (c *confined) Capabilities(location string) Capabilities { return c.store.Capabilities(location) }
+
+func (c *confined) Resolve(ctx context.Context, location string) (string, error) {
+	if err := c.admit(location); err != nil {
+		return "", err
+	}
+	return c.store.Resolve(ctx, Join(location))
+}
+
+func (c *confined) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
+	if err := c.admit(location); err != nil {
+		return nil, err
+	}
+	return c.store.ReadRange(ctx, Join(location), offset, length)
 }

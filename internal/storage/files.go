@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/carbonload/carbonload/internal/failure"
 )
 
 // ReadFile returns all that a file holds.
@@ -43,3 +45,40 @@ func writeAndClose(file io.WriteCloser, data []byte) error {
 	}
 	return file.Close()
 }
+
+// OpenRange is ReadRange for a store whose open files are as cheap to read as a stream.
+func OpenRange(ctx context.Context, store Store, location string, offset, length int64) (io.ReadCloser, error) {
+	if offset < 0 || length < 0 {
+		return nil, failure.Internal.Errorf("read %q: there are no %d bytes at offset %d", location, length, offset)
+	}
+	file, err := store.Open(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return &rangeReader{file: file, location: location, offset: offset, left: length}, nil
+}
+
+type rangeReader struct {
+	file         File
+	location     string
+	offset, left int64
+}
+
+func (r *rangeReader) Read(p []byte) (int, error) {
+	if r.left == 0 {
+		return 0, io.EOF
+	}
+	p = p[:min(int64(len(p)), r.left)]
+	n, err := r.file.ReadAt(p, r.offset)
+	r.offset, r.left = r.offset+int64(n), r.left-int64(n)
+	switch {
+	case n == len(p):
+		return n, nil
+	case errors.Is(err, io.EOF):
+		return n, fmt.Errorf("read %q: the file has no byte at offset %d: %w", r.location, r.offset, io.ErrUnexpectedEOF)
+	default:
+		return n, err
+	}
+}
+
+func (r *rangeReader) Close() error { return r.file.Close() }

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func hdfsPath(location string) string {
 func (h *hdfsStore) PutIfAbsent(ctx context.Context, location string, data []byte) error {
 	temp, err := h.writeTemp(ctx, location, data)
 	if err != nil {
-		return explainHDFS("create", location, err)
+		return NoEffect(explainHDFS("create", location, err))
 	}
 	err = h.do(ctx, h.notTaken, func(s *session) error {
 		return renameIfAbsent(s.client, hdfsPath(temp), hdfsPath(location))
@@ -82,7 +83,10 @@ func (h *hdfsStore) PutIfAbsent(ctx context.Context, location string, data []byt
 	// A rename that got no answer may still be on its way. Once its source is
 	// gone it cannot happen any more, and the caller can trust what it reads back.
 	removeErr := h.removeTemp(ctx, temp)
-	if class, _ := exception(err); class == "" && removeErr != nil {
+	if class, _ := exception(err); class != "" {
+		return NoEffect(explainHDFS("create", location, err))
+	}
+	if removeErr != nil {
 		return failure.UnknownOutcome.Errorf("%w; the file may yet appear", explainHDFS("create", location, err))
 	}
 	return explainHDFS("create", location, err)
@@ -94,7 +98,7 @@ func (h *hdfsStore) writeTemp(ctx context.Context, location string, data []byte)
 		return hdfs.IsErrWritePipelineFailed(err) || noDataNode(err) || h.notAnswered(err)
 	}
 	err = retry(ctx, h.patience, mayPass, func() error {
-		temp = tempBeside(location)
+		temp = TempBeside(location)
 		file, err := h.create(ctx, temp, CreateOptions{Durable: true, BlockSize: int64(len(data))})
 		if err == nil {
 			_, _ = file.pipe.Write(data) // finish has the error.
@@ -184,4 +188,15 @@ func (h *hdfsStore) remove(ctx context.Context, location string, remove func(*hd
 		return nil
 	}
 	return explainHDFS("remove", location, err)
+}
+
+func (h *hdfsStore) Capabilities(string) Capabilities { return Capabilities{Remote: true, BlockSizes: true} }
+
+func (h *hdfsStore) Resolve(_ context.Context, location string) (string, error) {
+	resolved, err := resolve(Join(location))
+	return resolved, explain("look up", location, err)
+}
+
+func (h *hdfsStore) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
+	return OpenRange(ctx, h, location, offset, length)
 }

@@ -2,8 +2,8 @@ package storage
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -68,9 +68,9 @@ func (localStore) PutIfAbsent(_ context.Context, location string, data []byte) e
 
 // linkIntoPlace publishes a file by a hard link, which unlike a rename fails if the name is taken.
 func linkIntoPlace(location string, data []byte) error {
-	temp, err := createWithFolders(tempBeside(location))
+	temp, err := createWithFolders(TempBeside(location))
 	if err != nil {
-		return err
+		return NoEffect(withoutPath(err))
 	}
 	defer os.Remove(temp.Name())
 	if _, err = temp.Write(data); err == nil {
@@ -80,21 +80,22 @@ func linkIntoPlace(location string, data []byte) error {
 		err = closeErr
 	}
 	if err != nil {
-		return err
+		return NoEffect(withoutPath(err))
 	}
 	err = withoutPath(os.Link(temp.Name(), location))
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EPERM) {
-		return failure.Environment.Errorf("the file system must support hard links, which make a commit atomic: %w", err)
+		return NoEffect(failure.Environment.Errorf("the file system must support hard links, which make a commit atomic: %w", err))
+	}
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) || isDiskFull(err) {
+		return NoEffect(err)
 	}
 	if err != nil {
 		return err
 	}
-	return syncName(location)
-}
-
-// tempBeside returns a new name in the folder of location. Its leading dot hides it from readers of a table.
-func tempBeside(location string) string {
-	return Join(Dir(location), "."+rand.Text()+".tmp")
+	if err := syncName(location); err != nil {
+		return fmt.Errorf("%w: %w", ErrNotDurable, err)
+	}
+	return nil
 }
 
 // syncName makes the whole path to a file durable. Syncing only the folders
@@ -150,4 +151,15 @@ func (localStore) Remove(_ context.Context, location string) error {
 
 func (localStore) RemoveAll(_ context.Context, location string) error {
 	return explain("remove", location, os.RemoveAll(location))
+}
+
+func (s localStore) Capabilities(string) Capabilities { return Capabilities{} }
+
+func (s localStore) Resolve(_ context.Context, location string) (string, error) {
+	resolved, err := resolve(Join(location))
+	return resolved, explain("look up", location, err)
+}
+
+func (s localStore) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
+	return OpenRange(ctx, s, location, offset, length)
 }

@@ -79,7 +79,7 @@ func (r *Router) Create(ctx context.Context, location string, options CreateOpti
 func (r *Router) PutIfAbsent(ctx context.Context, location string, data []byte) error {
 	store, err := r.storeFor(ctx, location)
 	if err != nil {
-		return err
+		return NoEffect(err)
 	}
 	return store.PutIfAbsent(ctx, location, data)
 }
@@ -118,4 +118,31 @@ func (r *Router) RemoveAll(ctx context.Context, location string) error {
 		return err
 	}
 	return store.RemoveAll(ctx, location)
+}
+
+// Capabilities implements Store.
+func (r *Router) Capabilities(location string) Capabilities {
+	store, err := r.storeFor(context.Background(), location)
+	if err != nil {
+		return Capabilities{}
+	}
+	return store.Capabilities(location)
+}
+
+// Resolve implements Store.
+func (r *Router) Resolve(ctx context.Context, location string) (string, error) {
+	store, err := r.storeFor(ctx, location)
+	if err != nil {
+		return "", err
+	}
+	return store.Resolve(ctx, location)
+}
+
+// ReadRange implements Store.
+func (r *Router) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
+	store, err := r.storeFor(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return store.ReadRange(ctx, location, offset, length)
 }

@@ -19,13 +19,22 @@ import (
 // The context given to Open or Create lasts as long as the file: once it ends,
 // reads and writes fail, and the file must still be closed.
 type Store interface {
+	// Capabilities states what the store of a location is like. It makes no request.
+	Capabilities(location string) Capabilities
+	// Resolve returns the one spelling of the place that a location leads to, with
+	// all symbolic links followed. The place need not exist.
+	Resolve(ctx context.Context, location string) (string, error)
 	// Open opens a file for reading. It refuses folders, pipes and devices.
 	Open(ctx context.Context, location string) (File, error)
+	// ReadRange streams length bytes of a file from offset on, with no request for its size.
+	// If the file ends before they do, the error matches io.ErrUnexpectedEOF.
+	ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error)
 	// Create makes a new file and any missing folders; it fails if the file exists.
 	// Others may see the file half written. It is whole once Close returns nil.
 	Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error)
 	// PutIfAbsent makes a whole, durable file appear at once, or fails with fs.ErrExist.
-	// After any other error the file may or may not be there.
+	// After an error that matches ErrNotDurable the file is there. After any other, it may be
+	// there or appear later, unless HadNoEffect says otherwise.
 	PutIfAbsent(ctx context.Context, location string, data []byte) error
 	// Stat describes a file or folder, following symbolic links.
 	Stat(ctx context.Context, location string) (Info, error)
@@ -37,6 +46,14 @@ type Store interface {
 	// RemoveAll deletes a folder and all it holds, without following symbolic links.
 	// It is no error if there is none.
 	RemoveAll(ctx context.Context, location string) error
+}
+
+// Capabilities are the facts in which stores differ.
+type Capabilities struct {
+	// Remote says that every byte crosses a network, so it pays to send fewer.
+	Remote bool
+	// BlockSizes says that files are kept in blocks, whose size Create takes and Info gives.
+	BlockSizes bool
 }
 
 // File is an open file. ReadAt keeps the contract of io.ReaderAt, concurrent calls included.

@@ -18,7 +18,7 @@ var ErrInjected = errors.New("injected storage fault")
 type Moment int
 
 const (
-	// Before fails a call that did nothing, like a request that was lost.
+	// Before fails a call that did nothing, like a request that was refused. PutIfAbsent says so.
 	Before Moment = iota
 	// After fails a call that did its work, like a reply that was lost.
 	After
@@ -113,7 +113,15 @@ func (f *Faulty) Create(ctx context.Context, location string, options storage.Cr
 
 // PutIfAbsent implements storage.Store.
 func (f *Faulty) PutIfAbsent(ctx context.Context, location string, data []byte) error {
-	return f.do("PutIfAbsent", location, func() error { return f.Store.PutIfAbsent(ctx, location, data) })
+	sent := false
+	err := f.do("PutIfAbsent", location, func() error {
+		sent = true
+		return f.Store.PutIfAbsent(ctx, location, data)
+	})
+	if !sent {
+		return storage.NoEffect(err)
+	}
+	return err
 }
 
 // Stat implements storage.Store.
@@ -168,3 +176,18 @@ func (w *faultyWriter) Write(p []byte) (int, error) {
 }
 
 func (w *faultyWriter) Close() error { return w.faulty.closeFile(w.file, w.location) }
+
+// Capabilities implements storage.Store. It makes no request, so it is not counted.
+func (f *Faulty) Capabilities(location string) storage.Capabilities {
+	return f.Store.Capabilities(location)
+}
+
+// Resolve implements storage.Store.
+func (f *Faulty) Resolve(ctx context.Context, location string) (string, error) {
+	return fetch(f, "Resolve", location, func() (string, error) { return f.Store.Resolve(ctx, location) })
+}
+
+// ReadRange implements storage.Store by way of Open, so that each read is counted.
+func (f *Faulty) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
+	return storage.OpenRange(ctx, f, location, offset, length)
+}
