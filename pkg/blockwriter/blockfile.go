@@ -8,7 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 const (
@@ -75,7 +75,7 @@ func (b *blockFile) open(file io.WriteCloser, output *bufio.Writer) {
 func (b *blockFile) write(data []byte) { _, _ = b.output.Write(data) }
 
 // writeBlocklet writes chunks, which must be sealed.
-func (b *blockFile) writeBlocklet(chunks []chunk, spool *scratch.Spool) error {
+func (b *blockFile) writeBlocklet(chunks []chunk, spool *spill.Spool) error {
 	writePage := func(p *storedPage) error {
 		b.write(p.header)
 		return spool.Copy(b.output, p.body)

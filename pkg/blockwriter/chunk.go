@@ -5,7 +5,7 @@ import (
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/dict"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 // maxHeaderSize bounds the header of a dictionary page.
@@ -30,7 +30,7 @@ type chunk struct {
 // storedPage is a page that is ready to be written.
 type storedPage struct {
 	header []byte
-	body   scratch.Blob
+	body   spill.Blob
 	// size and rawSize include the header.
 	size, rawSize int64
 }

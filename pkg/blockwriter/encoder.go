@@ -10,7 +10,7 @@ import (
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/dict"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 const (
@@ -137,7 +137,7 @@ func (e *encoder) startBody(leaf *node, l *leafPage) error {
 }
 
 // appendLevels appends levels after their size. If all are known to be the highest, they are not even read.
-func (e *encoder) appendLevels(levels *scratch.Vector[byte], highest byte, allHighest bool) error {
+func (e *encoder) appendLevels(levels *spill.Vector[byte], highest byte, allHighest bool) error {
 	start := len(e.body)
 	e.body = append(e.body, 0, 0, 0, 0)
 	if allHighest {

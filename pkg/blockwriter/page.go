@@ -5,7 +5,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -34,7 +34,7 @@ type page struct {
 
 	// The vectors move to file when what they hold passes budget.
 	held, budget int
-	file         scratch.File
+	file         *spill.File
 
 	cursors [groupRows]uint32
 	decimal [wideDecimalSize]byte
@@ -43,16 +43,16 @@ type page struct {
 
 // leafPage is one leaf's part of a page: a pair of levels for each entry, and the values that are present.
 type leafPage struct {
-	reps, defs scratch.Vector[byte] // reps is empty outside lists
-	numbers    scratch.Vector[int64]
-	lengths    scratch.Vector[int32]
-	data       scratch.Vector[byte]
+	reps, defs spill.Vector[byte] // reps is empty outside lists
+	numbers    spill.Vector[int64]
+	lengths    spill.Vector[int32]
+	data       spill.Vector[byte]
 }
 
 // vector is what the vectors of a leafPage have in common.
 type vector interface {
 	Allocated() int
-	Spill(*scratch.File) error
+	Spill(*spill.File) error
 	Reset()
 	Release()
 }
@@ -73,7 +73,7 @@ func newPage(l *layout, options Options) *page {
 		raw:      make([]int64, len(l.columns)),
 		rawLimit: options.Settings.PageSize,
 		budget:   int(min(max(options.Memory/8, minPageMemory), 1<<30)), // vectors allocate up to twice what they hold
-		file:     scratch.File{Dir: options.ScratchDir},
+		file:     spill.NewFile(options.ScratchDir),
 	}
 }
 
@@ -128,7 +128,7 @@ func (p *page) spillIfOver() {
 	}
 	p.empty(func(v vector) {
 		if p.err == nil {
-			p.err = v.Spill(&p.file)
+			p.err = v.Spill(p.file)
 		}
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/dict"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 const (
@@ -28,7 +28,7 @@ type placer struct {
 
 	// The open blocklet is chunks, whose pages are in spool.
 	chunks []chunk
-	spool  *scratch.Spool
+	spool  *spill.Spool
 
 	encoders []*encoder
 	workers  int // how many of them the current page may use
@@ -43,7 +43,7 @@ func newPlacer(l *layout, options Options) *placer {
 		layout:  l,
 		options: options,
 		chunks:  make([]chunk, len(l.leaves)),
-		spool:   scratch.NewSpool(options.Memory/12*5, options.ScratchDir),
+		spool:   spill.NewSpool(options.Memory/12*5, options.ScratchDir),
 		block:   newBlockFile(l),
 	}
 	for i, leaf := range l.leaves {

@@ -100,7 +100,7 @@ func (p *page) addBytes(l *leafPage, value []byte) {
 	l.lengths.Tail = append(l.lengths.Tail, int32(len(value)))
 	p.held += 4
 	if len(value) > p.budget/2 && p.err == nil {
-		p.err = l.data.AppendSpilled(&p.file, value)
+		p.err = l.data.AppendSpilled(p.file, value)
 		return
 	}
 	l.data.Extend(copy(l.data.Reserve(len(value)+encode.Padding), value))

@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 // spoolPiece is how much compressed output is gathered before it goes to the spool.
@@ -20,7 +20,7 @@ var errPageTooLarge = errors.New("a page passes Parquet's limit of 2 GiB: lower 
 // pageStore compresses page bodies into the spool, one at a time, and makes their headers.
 type pageStore struct {
 	compressor codec.Compressor
-	spool      *scratch.Spool
+	spool      *spill.Spool
 
 	page    storedPage
 	crc     uint32

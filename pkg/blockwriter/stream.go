@@ -8,7 +8,7 @@ import (
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/scratch"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 // A page that is too large to load is read in windows of at most these sizes.
@@ -21,9 +21,9 @@ const (
 type windows struct {
 	*encoder
 	physical     format.Type
-	numberReader *scratch.Reader[int64]
-	lengthReader *scratch.Reader[int32]
-	dataReader   *scratch.Reader[byte]
+	numberReader *spill.Reader[int64]
+	lengthReader *spill.Reader[int32]
+	dataReader   *spill.Reader[byte]
 	// pending holds the lengths that were read ahead of their data.
 	pending []int32
 }
@@ -92,7 +92,7 @@ func (e *encoder) streamPlain(p *dataPage, leaf *node, l *leafPage) error {
 
 // levelSection is the repetition or the definition levels of a page.
 type levelSection struct {
-	levels  *scratch.Vector[byte]
+	levels  *spill.Vector[byte]
 	highest byte
 	size    int64
 }

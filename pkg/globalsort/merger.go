@@ -30,7 +30,7 @@ func (e *SourceError) Unwrap() error { return e.Err }
 type Merger struct {
 	tournament
 	// scratch is set when the cursors read an extra pass's runs, and not the caller's.
-	scratch *scratch
+	scratch *spillFile
 }
 
 // NewMerger opens a partition of the runs. When they are too many for the
@@ -38,7 +38,7 @@ type Merger struct {
 func NewMerger(ctx context.Context, sources []Source, partition int, options Options) (*Merger, error) {
 	m := &Merger{}
 	for fanIn(sources, options.Memory) < len(sources) {
-		pass := &scratch{options: options}
+		pass := newSpillFile(options)
 		merged, err := mergeGroups(ctx, pass, sources, partition)
 		err = errors.Join(m.blame(err), m.Close())
 		m.scratch, sources, partition = pass, merged, 0
@@ -63,7 +63,7 @@ func fanIn(sources []Source, memory int64) int {
 }
 
 // mergeGroups makes one pass. Groups are consecutive, which keeps equal keys in order.
-func mergeGroups(ctx context.Context, pass *scratch, sources []Source, partition int) ([]Source, error) {
+func mergeGroups(ctx context.Context, pass *spillFile, sources []Source, partition int) ([]Source, error) {
 	var merged []Source
 	for done := 0; done < len(sources); {
 		group := sources[done:][:fanIn(sources[done:], pass.options.Memory)]

@@ -34,13 +34,13 @@ type Sorter struct {
 	options    Options
 	partitions int
 	buffer     *buffer
-	scratch    scratch
+	scratch    *spillFile
 	spills     []Source
 }
 
 // NewSorter returns a Sorter for rows in partitions 0 to partitions-1.
 func NewSorter(partitions int, options Options) *Sorter {
-	return &Sorter{options: options, partitions: partitions, buffer: newBuffer(), scratch: scratch{options: options}}
+	return &Sorter{options: options, partitions: partitions, buffer: newBuffer(), scratch: newSpillFile(options)}
 }
 
 // Add copies a row and its key.

@@ -1,4 +1,4 @@
-package scratch
+package spill
 
 import (
 	"io"
@@ -16,7 +16,7 @@ const (
 // Several goroutines may append to their own blobs at once.
 type Spool struct {
 	mu        sync.Mutex
-	file      File
+	file      *File
 	limit     int64
 	allocated int64
 	slabs     [][]byte
@@ -24,7 +24,7 @@ type Spool struct {
 }
 
 // NewSpool returns a spool that allocates at most memory bytes and keeps its file in dir.
-func NewSpool(memory int64, dir string) *Spool { return &Spool{file: File{Dir: dir}, limit: memory} }
+func NewSpool(memory int64, dir string) *Spool { return &Spool{file: NewFile(dir), limit: memory} }
 
 // Blob is a run of bytes in a Spool. The zero Blob is empty.
 type Blob struct{ pieces []piece }

@@ -1,8 +1,7 @@
-package scratch
+package spill
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"unsafe"
 )
@@ -108,7 +107,7 @@ func (r *Reader[T]) Next(buffer *[]T, n int) ([]T, error) {
 	elements := (*buffer)[:n]
 	r.left -= n
 	if _, err := io.ReadFull(r.source, asBytes(elements)); err != nil {
-		return nil, fmt.Errorf("read scratch file: %w", err)
+		return nil, err
 	}
 	return elements, nil
 }
