@@ -7,6 +7,7 @@ import (
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 const (
@@ -77,7 +78,7 @@ func newPage(l *layout, options Options) *page {
 	}
 }
 
-func (p *page) full() bool { return p.rows == pageRows || p.widest >= p.rawLimit }
+func (p *page) full() bool { return p.rows == schema.PageRows || p.widest >= p.rawLimit }
 
 // add takes a group of rows starting at first, and returns the row after them.
 func (p *page) add(batch *row.Batch, first int) (next int, err error) {
@@ -116,7 +117,7 @@ func (p *page) add(batch *row.Batch, first int) (next int, err error) {
 // group returns the ends of the rows to take together. No column can fill up
 // before the last of them, so a page ends at the same row under any batching.
 func (p *page) group(ends []uint32, start uint32) []uint32 {
-	ends = ends[:min(len(ends), groupRows, pageRows-p.rows)]
+	ends = ends[:min(len(ends), groupRows, schema.PageRows-p.rows)]
 	room := min(groupBytes, p.rawLimit-p.widest)
 	fit := sort.Search(len(ends), func(i int) bool { return int64(ends[i]-start)+rowOverhead*int64(i+1) > room })
 	return ends[:max(fit, 1)]

@@ -11,8 +11,6 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-const pageRows = 32000
-
 // Options configure a Writer.
 type Options struct {
 	// Columns are the columns to store. A row may hold further values after them, which are ignored.

@@ -36,6 +36,9 @@ const (
 	Gzip   Compressor = "gzip"
 )
 
+// PageRows is the number of rows in a full page of a block.
+const PageRows = 32000
+
 // Settings are a table's properties, checked and with defaults filled in.
 // Sizes are in bytes, and columns are places in Table.AllColumns.
 type Settings struct {
