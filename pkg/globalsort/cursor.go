@@ -81,9 +81,11 @@ func (c *cursor) readFrame() error {
 		return nil
 	}
 	var err error
-	c.inflated, err = s2.Decode(c.inflated[:cap(c.inflated)], body)
+	if c.inflated, err = s2.Decode(c.inflated[:cap(c.inflated)], body); err != nil {
+		return fmt.Errorf("%w: %w", errDamaged, err)
+	}
 	c.records = c.inflated
-	return err
+	return nil
 }
 
 // fill makes the window hold at least need bytes.

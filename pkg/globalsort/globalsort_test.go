@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -128,11 +130,47 @@ func TestAnyDamageNamesItsRun(t *testing.T) {
 			flipped[at] ^= 1 << random.IntN(8)
 			for _, damaged := range [][]byte{flipped, data[:at]} {
 				err := mergeAll(t.Context(), []Source{good, good, good, sourceOf(run, damaged)}, 0, options, func([]byte) {})
-				if bad, ok := errors.AsType[*SourceError](err); !ok || bad.Source != 3 {
+				if bad, ok := errors.AsType[*SourceError](err); !ok || bad.Source != 3 || !bad.MissingOrDamaged() {
 					t.Fatalf("damage at byte %d: got %v", at, err)
 				}
 			}
 		}
+	}
+}
+
+// failingReader fails every read.
+type failingReader struct{ err error }
+
+func (r failingReader) ReadAt([]byte, int64) (int, error) { return 0, r.err }
+
+func TestOnlyAMissingOrDamagedRunMustBeMadeAgain(t *testing.T) {
+	options := Options{Memory: 1 << 20}
+	run, _ := sortRun(t, []record{{row: []byte("a")}}, 1, options)
+	for cause, want := range map[error]bool{
+		&fs.PathError{Op: "open", Path: "run", Err: fs.ErrNotExist}: true,
+		fs.ErrPermission:                                false,
+		context.DeadlineExceeded:                        false,
+		io.ErrUnexpectedEOF:                             false,
+		fmt.Errorf("the connection closed: %w", io.EOF): false,
+	} {
+		for _, open := range []func() (File, error){
+			func() (File, error) { return nil, cause },
+			func() (File, error) { return sharedFile{failingReader{cause}}, nil },
+		} {
+			err := mergeAll(t.Context(), []Source{{Run: run, Open: open}}, 0, options, func([]byte) {})
+			if bad, ok := errors.AsType[*SourceError](err); !ok || bad.MissingOrDamaged() != want || !errors.Is(err, cause) {
+				t.Errorf("%v: got %v, want a SourceError whose MissingOrDamaged is %v", cause, err, want)
+			}
+		}
+	}
+}
+
+func TestAMissingScratchFolderBlamesNoRun(t *testing.T) {
+	options := Options{Memory: 1, ScratchDir: filepath.Join(t.TempDir(), "missing")}
+	good := sourceOf(sortRun(t, []record{{row: []byte("a")}}, 1, options))
+	err := mergeAll(t.Context(), []Source{good, good, good}, 0, options, func([]byte) {})
+	if _, blamed := errors.AsType[*SourceError](err); blamed || !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -15,7 +16,7 @@ const (
 	batchSize = 64 << 10
 )
 
-// SourceError says which run could not be read, so that the caller can make it again.
+// SourceError says which run could not be read.
 type SourceError struct {
 	// Source is the run's place among those given to NewMerger.
 	Source int
@@ -25,6 +26,12 @@ type SourceError struct {
 func (e *SourceError) Error() string { return fmt.Sprintf("run %d: %v", e.Source, e.Err) }
 
 func (e *SourceError) Unwrap() error { return e.Err }
+
+// MissingOrDamaged reports whether the run has to be made again: its file does not exist
+// (fs.ErrNotExist), is cut short or fails a checksum. After any other error it may well be whole.
+func (e *SourceError) MissingOrDamaged() bool {
+	return errors.Is(e.Err, fs.ErrNotExist) || errors.Is(e.Err, errDamaged)
+}
 
 // Merger reads one partition of many runs in key order.
 type Merger struct {
