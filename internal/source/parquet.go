@@ -29,7 +29,7 @@ type parquetFile struct {
 
 // inspectParquet checks that a file's columns fit the table's. Its notes do not name the file.
 func (r *Reader) inspectParquet(ctx context.Context, file File) (_ File, notes []string, err error) {
-	opened, err := r.openParquet(ctx, file, MaxRecordSize)
+	opened, err := r.openParquet(ctx, file, Request{MaxRecord: MaxRecordSize})
 	if _, tooLarge := errors.AsType[*parquetread.MemoryError](err); tooLarge {
 		return file, nil, nil // a scan may have more memory, and makes the same checks
 	}
@@ -52,7 +52,7 @@ func withFolderHint(err error, file File) error {
 	return fmt.Errorf("%w; values are not taken from folders' names, so load each folder with PARTITION (%s='...')", err, missing.Column)
 }
 
-func (r *Reader) openParquet(ctx context.Context, file File, maxRecord int) (*parquetFile, error) {
+func (r *Reader) openParquet(ctx context.Context, file File, request Request) (*parquetFile, error) {
 	file.Constants = maps.Clone(file.Constants)
 	for _, column := range r.spec.Columns[len(r.spec.Columns)-r.spec.PartitionColumns:] {
 		if text := file.Constants[column.Name]; text != nil && *text == "" {
@@ -67,7 +67,7 @@ func (r *Reader) openParquet(ctx context.Context, file File, maxRecord int) (*pa
 	for i, column := range columns {
 		wanted[i] = parquetread.Column{Name: column.Name, Type: column.Type, Constant: column.Constant}
 	}
-	options := parquetread.Options{Memory: recordsPerBudget * int64(maxRecord), MissingIsNull: r.spec.MissingIsNull}
+	options := parquetread.Options{Memory: cmp.Or(request.Memory, recordsPerBudget*int64(request.MaxRecord)), Scratch: request.Scratch, MissingIsNull: r.spec.MissingIsNull}
 	if options.Zone, err = datetime.LoadZone(r.spec.CSV.TimeZone); err != nil {
 		return nil, failure.Usage.Mark(err)
 	}
@@ -94,6 +94,13 @@ func parquetError(err error) error {
 	return err
 }
 
+func (r Request) explain(err error) error {
+	if short, ok := errors.AsType[*parquetread.MemoryError](err); ok && r.Memory > 0 {
+		return &MemoryError{Need: short.Need, What: "a part of the Parquet file"}
+	}
+	return parquetError(err)
+}
+
 // parquetScan is the reading of one split of a Parquet file. Its lines are rows,
 // and the offset of a row is its number in the file.
 type parquetScan struct {
@@ -116,9 +123,9 @@ func (r *Reader) scanParquet(ctx context.Context, file File, split Split, sink S
 	split.End = max(split.Start, min(split.End, file.Size))
 	split.MaxRecord = cmp.Or(split.MaxRecord, MaxRecordSize)
 	s := &parquetScan{spec: &r.spec, file: file, split: split, sink: sink, report: Report{Start: split.Start, End: split.End}}
-	opened, err := r.openParquet(ctx, file, split.MaxRecord)
+	opened, err := r.openParquet(ctx, file, split)
 	if err != nil {
-		return s.report, parquetError(err)
+		return s.report, split.explain(err)
 	}
 	defer opened.Close()
 	s.rows = parquetread.Range{Start: opened.RowAt(split.Start), End: opened.RowAt(split.End)}
@@ -130,7 +137,7 @@ func (r *Reader) scanParquet(ctx context.Context, file File, split Split, sink S
 		return takeErr
 	})
 	if err != nil {
-		return s.report, cmp.Or(takeErr, parquetError(err))
+		return s.report, cmp.Or(takeErr, split.explain(err))
 	}
 	s.advance(1)
 	return s.report, nil

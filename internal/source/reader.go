@@ -32,6 +32,8 @@ type File struct {
 	ModTime  time.Time `json:"mod_time"`
 	// Constants, when set, replaces Spec.Constants for this file.
 	Constants map[string]*string `json:"constants,omitempty"`
+	// DecoderMemory is the Request.Memory that decompressing the file takes, judged by its start. Inspect sets it.
+	DecoderMemory int64 `json:"decoder_memory,omitempty"`
 	// Layout is what Inspect learnt of a CSV file.
 	Layout Layout `json:"layout,omitzero"`
 }
@@ -78,6 +80,11 @@ type Spec struct {
 	CSV       schema.CSVOptions
 	// Force keeps a bad record as a row, with NULL for each bad field. It is still rejected.
 	Force bool
+	// TimeZone is that of timestamps that state none, in every format: an IANA name, an offset, or empty for UTC.
+	TimeZone string
+	// OwnBlocks says that the files are the table's own blocks, as in a compaction. Whatever they hold is
+	// kept, with no limit on a value or a row, and a column that was added since is NULL.
+	OwnBlocks bool
 	// MissingIsNull makes a column that a Parquet file lacks NULL, rather than an error.
 	MissingIsNull bool
 }
@@ -112,6 +119,8 @@ func NewReader(store storage.Store, spec Spec) (*Reader, error) {
 
 func (r *Reader) compile() (err error) {
 	options := &r.spec.CSV
+	options.TimeZone = cmp.Or(r.spec.TimeZone, options.TimeZone)
+	r.spec.MissingIsNull = r.spec.MissingIsNull || r.spec.OwnBlocks
 	options.Quote = cmp.Or(options.Quote, `"`)
 	options.MaxColumns = min(cmp.Or(options.MaxColumns, maxFields), maxFields)
 	if r.encoding, err = findEncoding(options.Encoding); err != nil {
@@ -139,6 +148,9 @@ func (r *Reader) compile() (err error) {
 	_, err = r.constants(File{})
 	return err
 }
+
+// BadRecordsExtension returns the ending of the file that a file's bad records are redirected to.
+func (r *Reader) BadRecordsExtension(File) string { return ".csv" }
 
 // usualDelimiters are those that a header is tried with.
 var usualDelimiters = []string{",", ";", "\t", "|"}

@@ -8,16 +8,41 @@ import (
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
-// Split covers the records whose first byte lies in [Start, End).
+// Request asks for a chunk of a file: the records whose first byte lies in [Start, End).
 // A file that is not Splittable is always scanned whole, as [0, Size).
-type Split struct {
+type Request struct {
 	Start, End int64
 	// Proven says that a record is known to start at Start. Start 0 is always proven.
 	Proven bool
-	// MaxRecord is the longest record that the task's memory allows, or 0 for MaxRecordSize.
+	// MaxRecord is the longest record allowed, or 0 for MaxRecordSize. A scan may hold one twice over.
 	MaxRecord int
-	// Progress, if set, is called with the size of each further stretch of stored bytes read.
+	// Memory is the most that the scan may hold besides: decompressors, or the pages of a Parquet file.
+	// Zero means DefaultMemory.
+	Memory int64
+	// Scratch is the local folder for what does not fit Memory. Empty means the system's.
+	Scratch string
+	// Progress, if set, is called with the number of stored bytes read since the last call.
 	Progress func(bytes int64)
+}
+
+// DefaultMemory is enough for any decompressor.
+const DefaultMemory = 512 << 20
+
+// Split is the former name of Request.
+type Split = Request
+
+// MemoryError reports that a file cannot be read within Request.Memory.
+type MemoryError struct {
+	// Need is the Request.Memory that would get past this place. A later one may need more.
+	Need int64
+	// What names the thing that does not fit, such as "a zstd window of 128 MiB".
+	What string
+	// Remedy, if not empty, says how to write the file so that it needs less.
+	Remedy string
+}
+
+func (e *MemoryError) Error() string {
+	return fmt.Sprintf("%s does not fit the task's memory", e.What)
 }
 
 // Sink takes what a scan finds. An error from it stops the scan and comes back from Scan.

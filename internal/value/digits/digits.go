@@ -1,0 +1,90 @@
+// Package digits reads numbers of the usual shape a word at a time, without a branch on each digit.
+//
+// Its functions read up to 16 bytes past the number. They decline all other shapes, which the
+// parsers of package value then judge, and for the rest they must agree with those parsers.
+package digits
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// PowersOfTen holds those that fit a uint64.
+var PowersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+}
+
+// Most is the most digits that always fit a uint64.
+const Most = 19
+
+// WordAt returns the eight bytes from text[at] on, the first of them lowest.
+func WordAt(text []byte, at int) uint64 { return binary.LittleEndian.Uint64(text[at : at+8]) }
+
+// Eight reads the first count (1 to 8) bytes of word. Three products join
+// the digits into pairs, fours and eights.
+func Eight(word uint64, count int) (uint64, bool) {
+	word = (word ^ 0x3030303030303030) << ((64 - 8*uint(count)) & 63)
+	ok := (word+0x7676767676767676|word)&0x8080808080808080 == 0
+	word = (word * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	word = (word * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32, ok
+}
+
+// Integer reads text[at:end], which should be 1 to 19 digits.
+func Integer(text []byte, at, end int) (uint64, bool) {
+	if uint(end-at-1) >= Most {
+		return 0, false
+	}
+	first := (end-at-1)%8 + 1
+	value, ok := Eight(WordAt(text, at), first)
+	for at += first; at < end; at += 8 {
+		next, isDigits := Eight(WordAt(text, at), 8)
+		value, ok = value*1e8+next, ok && isDigits
+	}
+	return value, ok
+}
+
+// indexPoint returns the place of the first '.' in word, or 8.
+func indexPoint(word uint64) int {
+	word ^= 0x2e2e2e2e2e2e2e2e
+	return bits.TrailingZeros64((word-0x0101010101010101)&^word&0x8080808080808080) / 8
+}
+
+// FixedPoint reads text[at:end], which should be digits with perhaps a point among them,
+// as an integer and the number of its digits that follow the point.
+func FixedPoint(text []byte, at, end int) (value uint64, decimals int, ok bool) {
+	word, size := WordAt(text, at), end-at
+	point := indexPoint(word)
+	if point < size && 2 <= size && size <= 8 { // close the gap, and one conversion does
+		before := uint64(1)<<(8*uint(point)&63) - 1
+		value, ok = Eight(word&before|word>>8&^before, size-1)
+		return value, size - 1 - point, ok
+	}
+	if point == 8 {
+		point += indexPoint(WordAt(text, at+8))
+	}
+	if point >= size || point == 16 {
+		value, ok = Integer(text, at, end)
+		return value, 0, ok
+	}
+	if size-1 > Most {
+		return 0, 0, false
+	}
+	whole, wholeOK := Integer(text, at, at+point)
+	value, ok = Integer(text, at+point+1, end)
+	decimals = size - 1 - point
+	return whole*PowersOfTen[decimals] + value, decimals, ok && wholeOK
+}
+
+// Minus returns 1 if word starts with a minus sign, and otherwise 0.
+func Minus(word uint64) int {
+	if byte(word) == '-' {
+		return 1
+	}
+	return 0
+}
+
+// WithSign negates value if negative is 1.
+func WithSign(value uint64, negative int) int64 {
+	return int64(value) ^ -int64(negative) + int64(negative)
+}
