@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -131,7 +132,7 @@ func (c *confined) Open(ctx context.Context, location string) (File, error) {
 	return c.store.Open(ctx, Join(location))
 }
 
-func (c *confined) Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error) {
+func (c *confined) Create(ctx context.Context, location string, options CreateOptions) (Writer, error) {
 	if err := c.admitNew(location); err != nil {
 		return nil, err
 	}
@@ -198,4 +199,11 @@ func (c *confined) ReadRange(ctx context.Context, location string, offset, lengt
 		return nil, err
 	}
 	return c.store.ReadRange(ctx, Join(location), offset, length)
+}
+
+func (c *confined) Rename(ctx context.Context, from, to string) error {
+	if err := cmp.Or(c.admitName(from), c.admitName(to)); err != nil {
+		return err
+	}
+	return c.store.Rename(ctx, Join(from), Join(to))
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -190,7 +191,9 @@ func (h *hdfsStore) remove(ctx context.Context, location string, remove func(*hd
 	return explainHDFS("remove", location, err)
 }
 
-func (h *hdfsStore) Capabilities(string) Capabilities { return Capabilities{Remote: true, BlockSizes: true} }
+func (h *hdfsStore) Capabilities(string) Capabilities {
+	return Capabilities{Remote: true, BlockSizes: true}
+}
 
 func (h *hdfsStore) Resolve(_ context.Context, location string) (string, error) {
 	resolved, err := resolve(Join(location))
@@ -199,4 +202,17 @@ func (h *hdfsStore) Resolve(_ context.Context, location string) (string, error) 
 
 func (h *hdfsStore) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
 	return OpenRange(ctx, h, location, offset, length)
+}
+
+func (h *hdfsStore) Rename(ctx context.Context, from, to string) error {
+	info, err := h.Stat(ctx, from)
+	if err != nil {
+		return err
+	}
+	if err = syscall.EISDIR; !info.IsDir {
+		err = h.do(ctx, h.notTaken, func(s *session) error {
+			return s.withFolders(hdfsPath(to), func() error { return s.client.Rename(hdfsPath(from), hdfsPath(to)) })
+		})
+	}
+	return explainHDFS(fmt.Sprintf("move %q to", from), to, err)
 }

@@ -15,7 +15,7 @@ import (
 // sendBytes is how much of a file is handed to the client at a time.
 const sendBytes = 256 << 10
 
-func (h *hdfsStore) Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error) {
+func (h *hdfsStore) Create(ctx context.Context, location string, options CreateOptions) (Writer, error) {
 	writer, err := h.create(ctx, location, options)
 	if err != nil {
 		return nil, explainHDFS("create", location, err)
@@ -33,7 +33,7 @@ func (h *hdfsStore) create(ctx context.Context, location string, options CreateO
 		return nil, err
 	}
 	source, pipe := io.Pipe()
-	writer := &hdfsWriter{ctx: ctx, location: location, pipe: pipe, done: make(chan struct{})}
+	writer := &hdfsWriter{ctx: ctx, store: h, location: location, pipe: pipe, done: make(chan struct{})}
 	go func() {
 		defer close(writer.done)
 		defer context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })()
@@ -47,6 +47,8 @@ func (h *hdfsStore) create(ctx context.Context, location string, options CreateO
 // data while the last is sent, and can leave an upload that is stuck.
 type hdfsWriter struct {
 	ctx      context.Context
+	store    *hdfsStore
+	settled  bool // The file is whole, or has been given up.
 	location string
 	pipe     *io.PipeWriter
 	done     chan struct{}
@@ -64,7 +66,17 @@ func (w *hdfsWriter) Write(p []byte) (n int, err error) {
 }
 
 func (w *hdfsWriter) Close() error {
-	return explainHDFS("write", w.location, w.finish())
+	err := w.finish()
+	w.settled = w.settled || err == nil
+	return explainHDFS("write", w.location, err)
+}
+
+func (w *hdfsWriter) Abort() {
+	if !w.settled {
+		w.settled = true
+		w.pipe.CloseWithError(fs.ErrClosed)
+		_ = w.store.removeTemp(w.ctx, w.location)
+	}
 }
 
 func (w *hdfsWriter) finish() error {
@@ -88,16 +100,25 @@ type upload struct {
 
 func startUpload(s *session, name string, options CreateOptions) (*upload, error) {
 	blockSize := s.blockSize(cmp.Or(options.BlockSize, s.defaults.BlockSize))
+	var file *hdfs.FileWriter
+	err := s.withFolders(name, func() (err error) {
+		file, err = s.client.CreateFile(name, cmp.Or(s.replication, s.defaults.Replication), blockSize, s.mode(0o666))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &upload{session: s.hold(), name: name, file: file, blockSize: blockSize, durable: options.Durable}, nil
+}
+
+// withFolders makes a call that needs the folder of name, which cleanup may remove at any time.
+func (s *session) withFolders(name string, call func() error) error {
 	for attempt := 1; ; attempt++ {
-		file, err := s.client.CreateFile(name, cmp.Or(s.replication, s.defaults.Replication), blockSize, s.mode(0o666))
-		if err == nil {
-			return &upload{session: s.hold(), name: name, file: file, blockSize: blockSize, durable: options.Durable}, nil
-		}
-		if !errors.Is(err, fs.ErrNotExist) || attempt == createAttempts {
-			return nil, err
+		if err := call(); !errors.Is(err, fs.ErrNotExist) || attempt == createAttempts {
+			return err
 		}
 		if err := s.client.MkdirAll(path.Dir(name), s.mode(0o777)); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }

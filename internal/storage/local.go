@@ -38,7 +38,7 @@ func (localStore) Open(ctx context.Context, location string) (File, error) {
 	return &localFile{ctx: ctx, file: file, info: localInfo(info)}, nil
 }
 
-func (localStore) Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error) {
+func (localStore) Create(ctx context.Context, location string, options CreateOptions) (Writer, error) {
 	file, err := createWithFolders(location)
 	if err != nil {
 		return nil, explain("create", location, err)
@@ -46,20 +46,27 @@ func (localStore) Create(ctx context.Context, location string, options CreateOpt
 	return &localWriter{ctx: ctx, file: file, durable: options.Durable}, nil
 }
 
-// createWithFolders tries again when a folder goes missing, because cleanup
-// removes empty folders at any time, even one that was just made.
 func createWithFolders(location string) (file *os.File, err error) {
-	for range createAttempts {
+	err = withFolders(location, func() (err error) {
 		file, err = os.OpenFile(location, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	})
+	return file, err
+}
+
+// withFolders makes a call that needs the folder of location. It tries again when a folder goes
+// missing, because cleanup removes empty folders at any time, even one that was just made.
+func withFolders(location string, call func() error) (err error) {
+	for range createAttempts {
+		if err = call(); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 		mkdirErr := os.MkdirAll(filepath.Dir(location), 0o777)
 		if mkdirErr != nil && !errors.Is(mkdirErr, fs.ErrNotExist) && !errors.Is(mkdirErr, fs.ErrExist) {
-			return nil, mkdirErr
+			return mkdirErr
 		}
 	}
-	return file, err
+	return err
 }
 
 func (localStore) PutIfAbsent(_ context.Context, location string, data []byte) error {
@@ -162,4 +169,21 @@ func (s localStore) Resolve(_ context.Context, location string) (string, error) 
 
 func (s localStore) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
 	return OpenRange(ctx, s, location, offset, length)
+}
+
+func (localStore) Rename(_ context.Context, from, to string) error {
+	info, err := os.Lstat(from)
+	if err == nil && info.IsDir() {
+		err = syscall.EISDIR
+	}
+	if err == nil {
+		err = withFolders(to, func() error { return os.Rename(from, to) })
+	}
+	if errors.Is(err, syscall.EXDEV) {
+		err = failure.Environment.Errorf("%w; keep both on one file system", withoutPath(err))
+	}
+	if err == nil {
+		err = syncName(to)
+	}
+	return explain(fmt.Sprintf("move %q to", from), to, err)
 }

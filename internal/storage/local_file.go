@@ -39,6 +39,7 @@ type localWriter struct {
 	durable bool
 	written int64
 	sent    int64 // Write-back has been started up to here.
+	settled bool  // The file is whole, or has been given up.
 	err     error // The first failure; the file can never be whole after it.
 }
 
@@ -72,5 +73,14 @@ func (w *localWriter) Close() error {
 	if err == nil && w.durable {
 		err = syncName(w.file.Name())
 	}
+	w.settled = w.settled || err == nil
 	return explain("write", w.file.Name(), err)
+}
+
+func (w *localWriter) Abort() {
+	if !w.settled {
+		w.settled = true
+		_ = w.file.Close()
+		_ = os.Remove(w.file.Name())
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/carbonload/carbonload/internal/failure"
 )
 
 // Router is a Store that picks local disk or HDFS by the location. It connects
@@ -67,7 +69,7 @@ func (r *Router) Open(ctx context.Context, location string) (File, error) {
 }
 
 // Create implements Store.
-func (r *Router) Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error) {
+func (r *Router) Create(ctx context.Context, location string, options CreateOptions) (Writer, error) {
 	store, err := r.storeFor(ctx, location)
 	if err != nil {
 		return nil, err
@@ -145,4 +147,20 @@ func (r *Router) ReadRange(ctx context.Context, location string, offset, length 
 		return nil, err
 	}
 	return store.ReadRange(ctx, location, offset, length)
+}
+
+// Rename implements Store.
+func (r *Router) Rename(ctx context.Context, from, to string) error {
+	store, err := r.storeFor(ctx, from)
+	if err != nil {
+		return err
+	}
+	target, err := r.storeFor(ctx, to)
+	if err != nil {
+		return err
+	}
+	if store != target {
+		return failure.Internal.Errorf("move %q to %q: they are in different stores", from, to)
+	}
+	return store.Rename(ctx, from, to)
 }

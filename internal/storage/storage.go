@@ -31,11 +31,14 @@ type Store interface {
 	ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error)
 	// Create makes a new file and any missing folders; it fails if the file exists.
 	// Others may see the file half written. It is whole once Close returns nil.
-	Create(ctx context.Context, location string, options CreateOptions) (io.WriteCloser, error)
+	Create(ctx context.Context, location string, options CreateOptions) (Writer, error)
 	// PutIfAbsent makes a whole, durable file appear at once, or fails with fs.ErrExist.
 	// After an error that matches ErrNotDurable the file is there. After any other, it may be
 	// there or appear later, unless HadNoEffect says otherwise.
 	PutIfAbsent(ctx context.Context, location string, data []byte) error
+	// Rename moves a file within one store, durably. It makes any missing folders, and
+	// replaces a file that has the new name. The error matches fs.ErrNotExist if from is missing.
+	Rename(ctx context.Context, from, to string) error
 	// Stat describes a file or folder, following symbolic links.
 	Stat(ctx context.Context, location string) (Info, error)
 	// List returns the names in a folder, sorted.
@@ -62,6 +65,14 @@ type File interface {
 	io.Closer
 	// Info describes the file as it was when it was opened.
 	Info() Info
+}
+
+// Writer is a new file. It ends with Close or Abort.
+type Writer interface {
+	io.WriteCloser
+	// Abort gives the file up, and removes it if the store can be reached, even after the
+	// file's context has ended. Once Close has returned nil it does nothing, so it can be deferred.
+	Abort()
 }
 
 // CreateOptions say how a new file is kept.

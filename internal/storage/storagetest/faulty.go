@@ -103,8 +103,8 @@ func (f *Faulty) Open(ctx context.Context, location string) (storage.File, error
 }
 
 // Create implements storage.Store.
-func (f *Faulty) Create(ctx context.Context, location string, options storage.CreateOptions) (io.WriteCloser, error) {
-	file, err := fetch(f, "Create", location, func() (io.WriteCloser, error) { return f.Store.Create(ctx, location, options) })
+func (f *Faulty) Create(ctx context.Context, location string, options storage.CreateOptions) (storage.Writer, error) {
+	file, err := fetch(f, "Create", location, func() (storage.Writer, error) { return f.Store.Create(ctx, location, options) })
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (f *faultyFile) ReadAt(p []byte, offset int64) (int, error) {
 func (f *faultyFile) Close() error { return f.faulty.closeFile(f.File, f.location) }
 
 type faultyWriter struct {
-	file     io.WriteCloser
+	file     storage.Writer
 	faulty   *Faulty
 	location string
 }
@@ -190,4 +190,11 @@ func (f *Faulty) Resolve(ctx context.Context, location string) (string, error) {
 // ReadRange implements storage.Store by way of Open, so that each read is counted.
 func (f *Faulty) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {
 	return storage.OpenRange(ctx, f, location, offset, length)
+}
+
+func (w *faultyWriter) Abort() { w.file.Abort() }
+
+// Rename implements storage.Store.
+func (f *Faulty) Rename(ctx context.Context, from, to string) error {
+	return f.do("Rename", from, func() error { return f.Store.Rename(ctx, from, to) })
 }

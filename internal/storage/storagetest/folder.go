@@ -66,7 +66,7 @@ func (f Folder) Must(err error) {
 }
 
 // Create starts a file.
-func (f Folder) Create(name string, options storage.CreateOptions) io.WriteCloser {
+func (f Folder) Create(name string, options storage.CreateOptions) storage.Writer {
 	f.T.Helper()
 	file, err := f.Store.Create(f.T.Context(), f.At(name), options)
 	f.Must(err)
