@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +41,7 @@ func newRunCommand() *cobra.Command {
 
 Each flag has an environment twin, such as CARBONLOAD_WAREHOUSE for --warehouse.
 
-Exit codes: 0 done; 1 failed, and a retry may help; 2 wrong usage or statement;
+Exit codes: 0 done; 1 failed or interrupted, and a retry may help; 2 wrong usage or statement;
 3 bad input data; 4 the outcome of a commit is unknown.`,
 		Example: `  coordinator run -f examples/sales.sql
   coordinator run -e 'SHOW SEGMENTS FOR TABLE productdb.productSalesTable'`,
@@ -93,6 +90,8 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 		return errors.Join(err, out.ScriptFailed(err))
 	}
 
+	ctx, stop := f.limit(ctx)
+	defer stop()
 	store := stores.New()
 	defer store.Close()
 	collectors := metrics.New("coordinator", cli.Version())
@@ -108,8 +107,6 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	defer stopServing()
 	defer f.push(ctx, collectors, log)
 
-	ctx, stop := f.limit(ctx)
-	defer stop()
 	runner := statement.Runner{
 		Store: store, Warehouse: warehouse, Loader: client, Output: out,
 		Log: log, Metrics: collectors, Memory: f.Memory.Bytes, Scratch: f.Scratch,
@@ -119,13 +116,12 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 
 // limit ends the context at --timeout or on a signal. A second signal kills the process.
 func (f *runFlags) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stopSignals)
+	ctx, cancel := context.WithCancelCause(ctx)
+	cli.OnSignals(cancel)
 	if f.timeout == 0 {
-		return ctx, stopSignals
+		return ctx, func() { cancel(nil) }
 	}
-	ctx, stopTimer := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the --timeout of %s has passed", f.timeout))
-	return ctx, func() { stopTimer(); stopSignals() }
+	return context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the --timeout of %s has passed", f.timeout))
 }
 
 // push never fails the job: its loads are committed whether or not anyone is told.
@@ -133,7 +129,7 @@ func (f *runFlags) push(ctx context.Context, collectors *metrics.Metrics, log *s
 	if f.pushgateway == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pushTimeout)
 	defer cancel()
 	if err := collectors.Push(ctx, f.pushgateway); err != nil {
 		log.Warn("the metrics were not pushed", "error", err)

@@ -1,4 +1,4 @@
-// Package cli holds what the two programs share: flags, logs, the metrics port and exit codes.
+// Package cli holds what the two programs share: flags, logs, signals, the metrics port and exit codes.
 package cli
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/carbonload/carbonload/internal/console"
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
 )
 
@@ -52,12 +52,13 @@ var urlLogin = regexp.MustCompile(`://\S*@`)
 
 // Main runs a program and returns its exit code.
 func Main(root *cobra.Command) int {
+	surviveClosedPipes()
 	root.Version, root.SilenceErrors, root.SilenceUsage = Version(), true, true
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
-	message := console.Safe(strings.ReplaceAll(err.Error(), "\n", "; "))
+	message := spell.Safe(strings.ReplaceAll(err.Error(), "\n", "; "))
 	if _, ran := errors.AsType[ranError](err); !ran {
 		// Cobra repeats the argument that it cannot place, which may be a URL with a password.
 		fmt.Fprintf(root.ErrOrStderr(), "error: %s\nRun '%s --help' for usage.\n", urlLogin.ReplaceAllString(message, "://"), command.CommandPath())

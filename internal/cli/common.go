@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/carbonload/carbonload/internal/console"
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/queue"
 )
@@ -77,7 +77,7 @@ func (c *Common) Start(stderr io.Writer) (*slog.Logger, error) {
 type safeLines struct{ io.Writer }
 
 func (s safeLines) Write(line []byte) (int, error) {
-	_, err := fmt.Fprintln(s.Writer, console.Safe(strings.TrimSuffix(string(line), "\n")))
+	_, err := fmt.Fprintln(s.Writer, spell.Safe(strings.TrimSuffix(string(line), "\n")))
 	return len(line), err
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/statement"
 )
 
@@ -25,10 +26,12 @@ func cellText(cell any) string {
 		return cell.UTC().Format(time.DateTime)
 	case time.Duration:
 		return durationText(cell)
+	case statement.Bytes:
+		return spell.Size(int64(cell))
 	case statement.Fill:
 		return fmt.Sprintf("%s %3.0f%%", bar(float64(cell), 10), 100*cell)
 	case statement.Names:
-		return statement.List(cell)
+		return spell.List(cell)
 	case statement.Range:
 		return fmt.Sprintf("%s: %.30s .. %.30s", cell.Column, cellText(cell.Min), cellText(cell.Max))
 	case []any:

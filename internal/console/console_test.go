@@ -48,20 +48,6 @@ func equal(t *testing.T, got, want string) {
 	}
 }
 
-func TestSafe(t *testing.T) {
-	for text, want := range map[string]string{
-		`C:\plain "text"`:          `C:\plain "text"`,
-		"数据 é \ufffd":              "数据 é \ufffd",
-		"a\u200db":                 "a\u200db",
-		"\x1b[2Jgone\a":            `\x1b[2Jgone\a`,
-		"one\r\ntwo\t\x7f":         `one\r\ntwo\t\x7f`,
-		"\u009b31m \u202eup\u2028": `\u009b31m \u202eup\u2028`,
-		"caf\xe9":                  `caf\xe9`,
-	} {
-		equal(t, Safe(text), want)
-	}
-}
-
 func TestUsersTextStaysText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")

@@ -4,9 +4,8 @@ import (
 	"bufio"
 	"strings"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/mattn/go-runewidth"
-
-	"github.com/carbonload/carbonload/internal/statement"
 )
 
 const (
@@ -33,7 +32,7 @@ type grid struct {
 func newGrid(out *bufio.Writer, columns []string) *grid {
 	g := &grid{out: out, widths: make([]int, len(columns)), hasWords: make([]bool, len(columns))}
 	for i, column := range columns {
-		g.header = append(g.header, Safe(column))
+		g.header = append(g.header, spell.Safe(column))
 		g.widths[i] = widthOf(g.header[i])
 	}
 	return g
@@ -43,7 +42,7 @@ func (g *grid) add(cells []any) error {
 	g.rows++
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = Safe(cellText(cell))
+		texts[i] = spell.Safe(cellText(cell))
 	}
 	if g.streaming {
 		return g.print(texts)
@@ -92,10 +91,10 @@ func (g *grid) print(texts []string) error {
 }
 
 func widthOf(text string) int {
-	if isPrintableASCII(text) {
+	if spell.IsPrintableASCII(text) {
 		return len(text)
 	}
 	return runewidth.StringWidth(text)
 }
 
-func (g *grid) footer() string { return "(" + statement.Count(g.rows, "row") + ")" }
+func (g *grid) footer() string { return "(" + spell.Count(g.rows, "row") + ")" }

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/statement"
 )
@@ -101,7 +102,7 @@ func appendCell(line []byte, cell any) []byte {
 	case int64:
 		return strconv.AppendInt(line, cell, 10)
 	case string:
-		if isPrintableASCII(cell) && !strings.ContainsAny(cell, `"\`) {
+		if spell.IsPrintableASCII(cell) && !strings.ContainsAny(cell, `"\`) {
 			return append(append(append(line, '"'), cell...), '"')
 		}
 	}
@@ -204,12 +205,12 @@ func marshal(value any) []byte {
 		panic(err) // Every value given here has an encoding.
 	}
 	line := bytes.TrimSuffix(encoded.Bytes(), []byte("\n"))
-	if !bytes.ContainsFunc(line, func(r rune) bool { return !harmless(r) }) {
+	if !bytes.ContainsFunc(line, func(r rune) bool { return !spell.Harmless(r) }) {
 		return line
 	}
 	var escaped []byte
 	for _, r := range string(line) {
-		if harmless(r) {
+		if spell.Harmless(r) {
 			escaped = append(escaped, string(r)...)
 			continue
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/coordinator"
-	"github.com/carbonload/carbonload/internal/statement"
 )
 
 const logInterval = 5 * time.Second
@@ -27,9 +27,9 @@ func NewProgress(stderr io.Writer, log *slog.Logger) coordinator.Progress {
 
 func amount(n int64, unit string) string {
 	if unit == "bytes" {
-		return statement.Bytes(n).String()
+		return spell.Size(n)
 	}
-	return statement.Digits(n) + " " + unit
+	return spell.Digits(n) + " " + unit
 }
 
 // barProgress gives each phase a container of its own, so that between phases nothing is redrawn over the log.
@@ -45,7 +45,7 @@ func (p *barProgress) Begin(phase string, total int64, unit string) {
 	p.container = mpb.New(mpb.WithOutput(p.terminal), mpb.WithWidth(40), mpb.WithAutoRefresh())
 	// A bar made without a total does not end by itself when it is full, so redone work can take it back.
 	p.bar = p.container.New(0, mpb.BarStyle().Lbound("").Filler("█").Tip("█").Padding("░").Rbound(""),
-		mpb.PrependDecorators(decor.Name(Safe(phase), decor.WC{W: 8, C: decor.DindentRight})),
+		mpb.PrependDecorators(decor.Name(spell.Safe(phase), decor.WC{W: 8, C: decor.DindentRight})),
 		mpb.AppendDecorators(
 			decor.Percentage(decor.WC{W: 5}),
 			decor.Name(" of "+amount(total, unit)+"  "),

@@ -53,3 +53,18 @@ func TestBarsEndWithoutWaitingForARedraw(t *testing.T) {
 		}
 	})
 }
+
+// A bubble fails if its goroutines block for good.
+func TestBarsOutliveTheirTerminal(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
+		progress := &barProgress{terminal: closedPipe{}}
+		for _, ok := range []bool{true, false} {
+			progress.Begin("scan", 10, "rows")
+			for done := range int64(10) {
+				time.Sleep(time.Second)
+				progress.Advance(done)
+			}
+			progress.End(ok)
+		}
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/statement"
 )
@@ -24,7 +25,7 @@ func (t *Text) loadSummary(report statement.Report) {
 		}
 		return
 	}
-	rows, took := statement.Count(result.RowsLoaded, "row"), durationText(report.Took)
+	rows, took := spell.Count(result.RowsLoaded, "row"), durationText(report.Took)
 	switch {
 	case report.DryRun:
 		t.line("Dry run: %s would be loaded into %s. Nothing was written. Checked in %s.", rows, report.Table, took)
@@ -33,9 +34,9 @@ func (t *Text) loadSummary(report statement.Report) {
 	default:
 		t.line("Loaded %s into %s as segment %s in %s.", rows, report.Table, result.Segment, took)
 	}
-	t.line("  read   %s at %.1f MB/s", statement.Bytes(result.BytesIn), float64(result.BytesIn)/(1<<20)/max(report.Took.Seconds(), 1e-6))
+	t.line("  read   %s at %.1f MB/s", spell.Size(result.BytesIn), float64(result.BytesIn)/(1<<20)/max(report.Took.Seconds(), 1e-6))
 	if !report.DryRun {
-		t.line("  wrote  %s in %s", statement.Bytes(result.BytesOut), statement.Count(result.Blocks, "block"))
+		t.line("  wrote  %s in %s", spell.Size(result.BytesOut), spell.Count(result.Blocks, "block"))
 	}
 	t.partitionChart(result.PartitionRows)
 	if result.BadRecords.Count > 0 {
@@ -68,18 +69,18 @@ func (t *Text) partitionChart(rows []int64) {
 	labelWidth := len(slices.MaxFunc(labels, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
 	for i, count := range counts {
 		t.line("    %*s %s %*s", labelWidth, labels[i], bar(float64(count)/float64(largest), chartWidth),
-			len(statement.Digits(largest)), statement.Digits(count))
+			len(spell.Digits(largest)), spell.Digits(count))
 	}
 }
 
 func (t *Text) badRecords(result *coordinator.Result) {
 	bad := result.BadRecords
-	t.line("  %s, %s dropped:", statement.Count(bad.Count, "bad record"), statement.Digits(result.RowsRejected))
+	t.line("  %s, %s dropped:", spell.Count(bad.Count, "bad record"), spell.Digits(result.RowsRejected))
 	for _, cause := range bad.Causes[:min(len(bad.Causes), shownCauses)] {
-		t.line("    %*s  %s%s", len(statement.Digits(bad.Causes[0].Count)), statement.Digits(cause.Count), inColumn(cause.Column), cause.Reason)
+		t.line("    %*s  %s%s", len(spell.Digits(bad.Causes[0].Count)), spell.Digits(cause.Count), inColumn(cause.Column), cause.Reason)
 	}
 	if hidden := len(bad.Causes) - shownCauses; hidden > 0 {
-		t.line("    and %s", statement.Count(hidden, "rarer cause"))
+		t.line("    and %s", spell.Count(hidden, "rarer cause"))
 	}
 	if len(bad.First) > 0 {
 		t.line("  starting with:")

@@ -1,3 +1,4 @@
+// Package console shows results and progress: as text for people, or as JSON for programs.
 package console
 
 import (
@@ -6,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/statement"
 )
 
@@ -56,8 +58,8 @@ func (t *Text) Done(report statement.Report) error {
 	}
 	for _, merge := range report.Merges {
 		t.line("Merged %s of %s (%s) into segment %s: %s in %s, %s.",
-			statement.Count(len(merge.Inputs), "segment"), report.Table, statement.List(merge.Inputs), merge.Segment,
-			statement.Count(merge.Rows, "row"), statement.Count(merge.Blocks, "block"), statement.Bytes(merge.Bytes))
+			spell.Count(len(merge.Inputs), "segment"), report.Table, spell.List(merge.Inputs), merge.Segment,
+			spell.Count(merge.Rows, "row"), spell.Count(merge.Blocks, "block"), spell.Size(merge.Bytes))
 	}
 	return t.out.Flush()
 }
@@ -67,6 +69,6 @@ func (*Text) ScriptFailed(error) error { return nil }
 
 // line prints one Safe line.
 func (t *Text) line(format string, args ...any) {
-	t.out.WriteString(Safe(fmt.Sprintf(format, args...)))
+	t.out.WriteString(spell.Safe(fmt.Sprintf(format, args...)))
 	t.out.WriteByte('\n')
 }

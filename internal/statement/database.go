@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -49,7 +50,7 @@ func (s *script) dropDatabase(ctx context.Context, drop *ddl.DropDatabase, repor
 	}
 	if len(tables) > 0 && !drop.Cascade {
 		return failure.Usage.Errorf("the database %s still has %s, such as %s; add CASCADE to drop its tables too",
-			drop.Database, Count(len(tables), "table"), tables[0])
+			drop.Database, spell.Count(len(tables), "table"), tables[0])
 	}
 	for _, name := range tables {
 		keptAt, err := s.catalog.drop(ctx, ddl.TableName{Database: drop.Database, Name: name})
@@ -68,7 +69,7 @@ func (s *script) dropDatabase(ctx context.Context, drop *ddl.DropDatabase, repor
 	if len(tables) == 0 {
 		report.commit("Dropped database %s.", drop.Database)
 	} else {
-		report.commit("Dropped database %s with %s.", drop.Database, Count(len(tables), "table"))
+		report.commit("Dropped database %s with %s.", drop.Database, spell.Count(len(tables), "table"))
 	}
 	return nil
 }

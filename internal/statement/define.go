@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
@@ -91,7 +92,7 @@ func (s *script) adopt(ctx context.Context, location string, definition schema.T
 		return failure.Usage.Errorf("%q already holds a table with other columns; declare the same ones (%.500s), or choose another LOCATION",
 			location, shape(existing.Definition))
 	}
-	s.warn(report, fmt.Sprintf("%q already holds this table, with %s, which are kept", location, Count(len(existing.Blocks), "block")))
+	s.warn(report, fmt.Sprintf("%q already holds this table, with %s, which are kept", location, spell.Count(len(existing.Blocks), "block")))
 	s.warnOfDifferences(existing.Definition, definition, report)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -66,7 +67,7 @@ func (s *script) merge(ctx context.Context, snapshot *table.Snapshot, choice *ta
 	result, err := s.Loader.Compact(ctx, report.Table, snapshot, choice)
 	s.warn(report, result.Warnings...)
 	if err != nil {
-		return fmt.Errorf("merging segments %s: %w", List(choice.Inputs), err)
+		return fmt.Errorf("merging segments %s: %w", spell.List(choice.Inputs), err)
 	}
 	report.committed = true
 	report.Merges = append(report.Merges, Merge{
@@ -96,7 +97,7 @@ func (s *script) deleteSegments(ctx context.Context, remove *ddl.DeleteSegments,
 		return err
 	}
 	report.Deleted = ids
-	report.commit("Deleted %s from %s: %s. The files stay until CLEAN FILES.", Count(len(ids), "segment"), report.Table, List(ids))
+	report.commit("Deleted %s from %s: %s. The files stay until CLEAN FILES.", spell.Count(len(ids), "segment"), report.Table, spell.List(ids))
 	return nil
 }
 
@@ -126,7 +127,7 @@ func cleanMessage(cleaned table.CleanReport, dryRun bool) string {
 	if dryRun {
 		verb = "Dry run: would delete"
 	}
-	sentences := []string{fmt.Sprintf("%s %s (%s).", verb, Count(len(cleaned.Files), "file"), Bytes(cleaned.Bytes))}
+	sentences := []string{fmt.Sprintf("%s %s (%s).", verb, spell.Count(len(cleaned.Files), "file"), spell.Size(cleaned.Bytes))}
 	if cleaned.RetainedFiles > 0 {
 		sentences = append(sentences, fmt.Sprintf("Files removed from the table in the last %d days stay for its readers, unless 'force'='true'.",
 			table.Retention/(24*time.Hour)))

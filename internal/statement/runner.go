@@ -4,6 +4,7 @@ package statement
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -95,13 +96,27 @@ func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 		report.Load = &coordinator.Result{}
 	}
 	if report.Err = context.Cause(ctx); report.Err == nil {
-		report.Err = s.dispatch(ctx, statement, &report)
+		report.Err = failure.Catch(func() error { return s.dispatch(ctx, statement, &report) })
+	}
+	if errors.Is(report.Err, context.Canceled) || errors.Is(report.Err, context.DeadlineExceeded) {
+		report.Err = withCause(ctx, report.Err)
+	}
+	if bug, ok := errors.AsType[*failure.Panic](report.Err); ok {
+		s.Log.Error("a statement panicked", "stack", bug.Stack)
 	}
 	if report.Err != nil {
 		report.Status = Failed
 	}
 	report.Took = time.Since(started)
 	return report
+}
+
+// withCause names the signal or the timeout behind an error that only says that the context has ended.
+func withCause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", err, cause)
+	}
+	return err
 }
 
 func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *Report) error {

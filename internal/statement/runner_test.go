@@ -211,3 +211,14 @@ func TestLocationWhoseFilesAreGone(t *testing.T) {
 	}
 	w.wantRows("DROP TABLE " + longest + "; SHOW TABLES")
 }
+
+func TestPanicFailsItsStatement(t *testing.T) {
+	w := newWarehouse(t)
+	buggy := w.overtaken(func() { panic("a bug") }, nil)
+	got, err := buggy.try("CREATE TABLE t (id INT);" + w.loadOf("id", "1") + "INTO TABLE t; DROP TABLE t")
+	if failure.ClassOf(err) != failure.Internal || got.Status != statement.Failed ||
+		!strings.HasSuffix(err.Error(), "a bug; statements committed: 1 (CREATE TABLE default.t)") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	w.wantRows("SELECT COUNT(*) FROM t", "[0]")
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -51,9 +52,9 @@ func (s *script) explain(ctx context.Context, explain *ddl.Explain, report *Repo
 	}
 	report.Pruning = &Pruning{Kept(plan.Blocks), Kept(plan.Blocklets), Kept(plan.Pages)}
 	report.say("Reads %s of %s, %s of %s and %s of %s, in %s.",
-		Digits(int64(plan.Blocks.Kept)), Count(plan.Blocks.Total, "block"),
-		Digits(int64(plan.Blocklets.Kept)), Count(plan.Blocklets.Total, "blocklet"),
-		Digits(int64(plan.Pages.Kept)), Count(plan.Pages.Total, "page"), Count(len(plan.Splits), "split"))
+		spell.Digits(int64(plan.Blocks.Kept)), spell.Count(plan.Blocks.Total, "block"),
+		spell.Digits(int64(plan.Blocklets.Kept)), spell.Count(plan.Blocklets.Total, "blocklet"),
+		spell.Digits(int64(plan.Pages.Kept)), spell.Count(plan.Pages.Total, "page"), spell.Count(len(plan.Splits), "split"))
 	var rows [][]any
 	for i, split := range plan.Splits {
 		rows = append(rows, []any{int64(i), split.Block, split.FirstRow, split.Rows, int64(split.Pages)})

@@ -1,4 +1,4 @@
-package statement
+package spell
 
 import (
 	"fmt"
@@ -22,10 +22,10 @@ func Digits(n int64) string {
 	return fmt.Sprintf("%s,%03d", Digits(n/1000), n%1000)
 }
 
-// String spells a size as in "12.5 MB". As in table properties, an MB is 2^20 bytes.
-func (b Bytes) String() string {
+// Size spells a size as in "12.5 MB". As in table properties, an MB is 2^20 bytes.
+func Size(b int64) string {
 	if b < 1024 {
-		return fmt.Sprintf("%d B", int64(b))
+		return fmt.Sprintf("%d B", b)
 	}
 	size, units := float64(b)/1024, "KMGTPE"
 	for size >= 1023.95 { // which would print as 1024.0
