@@ -35,9 +35,11 @@ type Block struct {
 	Stats string `json:"stats,omitempty"`
 	// Segment is given by the commit.
 	Segment string `json:"segment,omitempty"`
-	// Partition is the range partition within the segment, and Index the block's place in that.
+	// Range is the block's range within the segment, and Index its place in that.
+	Range int `json:"range"`
+	Index int `json:"index"`
+	// Partition is the old name of Range.
 	Partition int `json:"partition"`
-	Index     int `json:"index"`
 }
 
 func (b Block) add(segment string, now int64, dataChange bool) action {
@@ -45,7 +47,7 @@ func (b Block) add(segment string, now int64, dataChange bool) action {
 		Path: encodePath(b.Path), PartitionValues: orEmpty(b.PartitionValues), Size: b.Size,
 		ModificationTime: now, DataChange: dataChange, Stats: b.Stats,
 		Tags: map[string]string{
-			segmentTag: segment, partitionTag: strconv.Itoa(b.Partition), indexTag: strconv.Itoa(b.Index),
+			segmentTag: segment, partitionTag: strconv.Itoa(max(b.Range, b.Partition)), indexTag: strconv.Itoa(b.Index),
 			rowsTag: strconv.FormatInt(b.Rows, 10), pagesTag: strconv.Itoa(b.Pages),
 		},
 	}}
@@ -69,7 +71,7 @@ func (a *addFile) block(path string) Block {
 	}
 	block := Block{
 		Path: path, Size: a.Size, Rows: a.rows(), Pages: number(pagesTag),
-		Stats: a.Stats, Segment: a.segment(), Partition: number(partitionTag), Index: number(indexTag),
+		Stats: a.Stats, Segment: a.segment(), Partition: number(partitionTag), Range: number(partitionTag), Index: number(indexTag),
 	}
 	if len(a.PartitionValues) > 0 {
 		block.PartitionValues = a.PartitionValues

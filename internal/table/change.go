@@ -81,8 +81,8 @@ func (l *Load) namesPartition(values map[string]*string) bool {
 
 // prepare returns the actions that make a change on top of the current state.
 func (l *Load) prepare(current *state, change Change) (segment string, actions []action, err error) {
-	if change.Label != "" && current.has(labelTxn(change.Label)) {
-		return "", nil, fmt.Errorf("label %.100q: %w", change.Label, ErrAlreadyLoaded)
+	if err := current.checkLabel(change.Label); err != nil {
+		return "", nil, err
 	}
 	if current.has(fenceTxn(l.id)) {
 		return "", nil, l.base.log.conflict("the load stalled, so CLEAN FILES took it for dead and fenced it")

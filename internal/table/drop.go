@@ -89,7 +89,7 @@ func (l deltaLog) remove(ctx context.Context) error {
 // removeAllBut deletes checkpoints and the like, and then commits, oldest first, as withdrawIfStray expects.
 func (l deltaLog) removeAllBut(ctx context.Context, spared string) error {
 	entries, err := listFolder(ctx, l.store, storage.Join(l.table, logFolder))
-	if err != nil || !slices.Contains(entries, storage.Entry{Name: spared}) {
+	if err != nil || !slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.Name == spared }) {
 		return err
 	}
 	var others, commits []string

@@ -65,7 +65,8 @@ func workDir(table, loadID string) string { return storage.Join(table, workFolde
 
 // Commit makes a change visible and returns its segment's id. An error means that nothing was
 // committed, unless its class is failure.UnknownOutcome. See also ErrAlreadyLoaded and ErrConflict.
-func (l *Load) Commit(ctx context.Context, change Change) (segment string, err error) {
+func (l *Load) Commit(ctx context.Context, edit interface{ change() Change }) (segment string, err error) {
+	change := edit.change()
 	if l.decided {
 		return "", errors.New("the load has already been committed or closed")
 	}
