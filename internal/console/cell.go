@@ -32,13 +32,14 @@ func cellText(cell any) string {
 		return fmt.Sprintf("%s %3.0f%%", bar(float64(cell), 10), 100*cell)
 	case statement.Names:
 		return spell.List(cell)
-	case statement.Range:
-		return fmt.Sprintf("%s: %.30s .. %.30s", cell.Column, cellText(cell.Min), cellText(cell.Max))
+	case statement.KeyBounds:
+		t := cell.Column.Type
+		return fmt.Sprintf("%s: %.30s .. %.30s", cell.Column.Name, cellText(cellOf(t, cell.Min)), cellText(cellOf(t, cell.Max)))
 	case []any:
 		return "[" + joinMapped(cell, nestedText) + "]"
-	case statement.Struct:
-		return "{" + joinMapped(cell, func(m statement.Member) string { return m.Name + ": " + nestedText(m.Value) }) + "}"
-	case statement.Map:
+	case structMembers:
+		return "{" + joinMapped(cell, func(m member) string { return m.name + ": " + nestedText(m.value) }) + "}"
+	case mapEntries:
 		return "{" + joinMapped(cell, func(pair [2]any) string { return nestedText(pair[0]) + ": " + nestedText(pair[1]) }) + "}"
 	default:
 		return fmt.Sprint(cell)
@@ -63,7 +64,7 @@ func joinMapped[T any](items []T, text func(T) string) string {
 
 func isNumeric(cell any) bool {
 	switch cell.(type) {
-	case nil, int64, float64, statement.Number, statement.Bytes, time.Duration:
+	case nil, int64, float64, decimal, statement.Bytes, time.Duration:
 		return true
 	default:
 		return false

@@ -55,8 +55,8 @@ func TestUsersTextStaysText(t *testing.T) {
 			Count: 1, Folder: text, Causes: []coordinator.Cause{{Column: text, Reason: text, Count: 1}},
 			First: []coordinator.BadRecord{{File: text, Column: text, Value: text, Reason: text, Hint: text}},
 		}
-		report := statement.Report{Message: text, Warnings: []string{text}, Load: &coordinator.Result{BadRecords: bad}}
-		cells := []any{text, []any{text}, statement.Struct{{Name: text, Value: text}}, statement.Names{text}}
+		report := statement.Report{Outcome: statement.Created{Name: text}, Warnings: []string{text}, Load: &coordinator.Result{BadRecords: bad}}
+		cells := []any{text, []any{text}, structMembers{{name: text, value: text}}, statement.Names{text}}
 		for format := range outputs {
 			printed := render(format, report, []string{text, "b", "c", "d"}, cells)
 			dangerous := func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
@@ -82,15 +82,15 @@ func TestCells(t *testing.T) {
 		{1e300, "1e+300", "1e+300"},
 		{math.NaN(), "NaN", `"NaN"`},
 		{[]any{math.Inf(-1), nil, "a, b"}, `[-Infinity, NULL, "a, b"]`, `["-Infinity",null,"a, b"]`},
-		{statement.Number("0.10"), "0.10", `"0.10"`},
+		{decimal("0.10"), "0.10", `"0.10"`},
 		{statement.Bytes(1023), "1023 B", "1023"},
 		{statement.Bytes(1<<20 - 1), "1.0 MB", "1048575"},
 		{statement.Fill(0.5), "█████░░░░░  50%", "0.5"},
 		{statement.Fill(1.5), "██████████ 150%", "1.5"},
 		{90 * time.Second, "1m30s", "90"},
 		{time.Unix(86400, 0), "1970-01-02 00:00:00", `"1970-01-02T00:00:00Z"`},
-		{statement.Struct{{Name: "z", Value: true}, {Name: "a", Value: nil}}, "{z: true, a: NULL}", `{"z":true,"a":null}`},
-		{statement.Map{{int64(1), math.Inf(1)}}, "{1: Infinity}", `[[1,"Infinity"]]`},
+		{structMembers{{name: "z", value: true}, {name: "a", value: nil}}, "{z: true, a: NULL}", `{"z":true,"a":null}`},
+		{mapEntries{{int64(1), math.Inf(1)}}, "{1: Infinity}", `[[1,"Infinity"]]`},
 	} {
 		equal(t, cellText(test.cell), test.text)
 		equal(t, string(marshal(jsonCell(test.cell))), test.json)

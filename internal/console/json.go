@@ -13,8 +13,9 @@ import (
 	"unicode/utf16"
 
 	"github.com/carbonload/carbonload/internal/console/spell"
-	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/statement"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // JSON is a statement.Output that writes one object a line for each statement. Rows are written as they
@@ -28,47 +29,6 @@ type JSON struct {
 
 // NewJSON returns an output that writes to stdout.
 func NewJSON(stdout io.Writer) *JSON { return &JSON{out: bufio.NewWriter(stdout)} }
-
-type reportJSON struct {
-	Statement string           `json:"statement"`
-	Table     string           `json:"table,omitempty"`
-	Status    statement.Status `json:"status"`
-	*loadJSON
-	DryRun      bool               `json:"dry_run,omitempty"`
-	Compactions []statement.Merge  `json:"compactions,omitempty"`
-	Deleted     []string           `json:"deleted_segments,omitempty"`
-	Pruning     *statement.Pruning `json:"pruning,omitempty"`
-	Message     string             `json:"message,omitempty"`
-	Seconds     float64            `json:"seconds"`
-	Warnings    []string           `json:"warnings"`
-	Error       string             `json:"error,omitempty"`
-}
-
-type loadJSON struct {
-	Segment       *string         `json:"segment"`
-	RowsRead      int64           `json:"rows_read"`
-	RowsLoaded    int64           `json:"rows_loaded"`
-	RowsRejected  int64           `json:"rows_rejected"`
-	Partitions    int             `json:"partitions"`
-	PartitionRows []int64         `json:"partition_rows"`
-	Blocks        int             `json:"blocks"`
-	BytesIn       int64           `json:"bytes_in"`
-	BytesOut      int64           `json:"bytes_out"`
-	BadRecords    *badRecordsJSON `json:"bad_records,omitempty"`
-}
-
-type badRecordsJSON struct {
-	Count  int64                   `json:"count"`
-	Causes []causeJSON             `json:"causes"`
-	First  []coordinator.BadRecord `json:"first"`
-	Folder string                  `json:"folder,omitempty"`
-}
-
-type causeJSON struct {
-	Column string `json:"column"`
-	Reason string `json:"reason"`
-	Count  int64  `json:"count"`
-}
 
 // Header implements statement.Output.
 func (j *JSON) Header(columns []string) error {
@@ -96,6 +56,11 @@ func (j *JSON) Row(cells []any) error {
 	return err
 }
 
+// PackedRows implements statement.Output.
+func (j *JSON) PackedRows(columns []schema.Column, batch *row.Batch) error {
+	return unpack(columns, batch, j.Row)
+}
+
 // appendCell spares the commonest cells the cost of an encoder.
 func appendCell(line []byte, cell any) []byte {
 	switch cell := cell.(type) {
@@ -111,16 +76,7 @@ func appendCell(line []byte, cell any) []byte {
 
 // Done implements statement.Output.
 func (j *JSON) Done(report statement.Report) error {
-	summary := reportJSON{
-		Statement: report.Statement, Table: report.Table, Status: report.Status, loadJSON: loadJSONOf(report.Load),
-		DryRun: report.DryRun, Compactions: report.Merges, Deleted: report.Deleted, Pruning: report.Pruning,
-		Message: report.Message,
-		Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
-	}
-	if report.Err != nil {
-		summary.Error = report.Err.Error()
-	}
-	object := marshal(summary)
+	object := marshal(reportJSONOf(report))
 	if j.inRows {
 		j.out.WriteString("],")
 		object, j.inRows = object[1:], false // Header opened the object.
@@ -134,30 +90,6 @@ func (j *JSON) Done(report statement.Report) error {
 func (j *JSON) ScriptFailed(err error) error {
 	return j.Done(statement.Report{Statement: "SCRIPT", Status: statement.Failed, Err: err})
 }
-
-func loadJSONOf(result *coordinator.Result) *loadJSON {
-	if result == nil {
-		return nil
-	}
-	load := &loadJSON{
-		RowsRead: result.RowsRead, RowsLoaded: result.RowsLoaded, RowsRejected: result.RowsRejected,
-		Partitions: len(result.PartitionRows), PartitionRows: orEmpty(result.PartitionRows),
-		Blocks: result.Blocks, BytesIn: result.BytesIn, BytesOut: result.BytesOut,
-	}
-	if result.Segment != "" {
-		load.Segment = &result.Segment
-	}
-	if bad := result.BadRecords; bad.Count > 0 {
-		load.BadRecords = &badRecordsJSON{Count: bad.Count, Causes: []causeJSON{}, First: orEmpty(bad.First), Folder: bad.Folder}
-		for _, cause := range bad.Causes {
-			load.BadRecords.Causes = append(load.BadRecords.Causes, causeJSON(cause))
-		}
-	}
-	return load
-}
-
-// orEmpty makes a missing list [] rather than null.
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
 
@@ -178,18 +110,19 @@ func jsonCell(cell any) any {
 			list[i] = jsonCell(element)
 		}
 		return list
-	case statement.Range:
-		return jsonCell(statement.Struct{{Name: "column", Value: cell.Column}, {Name: "min", Value: cell.Min}, {Name: "max", Value: cell.Max}})
-	case statement.Map:
+	case statement.KeyBounds:
+		t := cell.Column.Type
+		return jsonCell(structMembers{{"column", cell.Column.Name}, {"min", cellOf(t, cell.Min)}, {"max", cellOf(t, cell.Max)}})
+	case mapEntries:
 		pairs := make([]any, len(cell))
 		for i, pair := range cell {
 			pairs[i] = jsonCell(pair[:])
 		}
 		return pairs
-	case statement.Struct:
+	case structMembers:
 		members := make([][]byte, len(cell))
 		for i, member := range cell {
-			members[i] = fmt.Appendf(nil, "%s:%s", marshal(member.Name), marshal(jsonCell(member.Value)))
+			members[i] = fmt.Appendf(nil, "%s:%s", marshal(member.name), marshal(jsonCell(member.value)))
 		}
 		return json.RawMessage(fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))))
 	}

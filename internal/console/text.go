@@ -9,6 +9,8 @@ import (
 
 	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/statement"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // Text is a statement.Output for people. It leaves errors and warnings to standard error.
@@ -40,18 +42,23 @@ func (t *Text) Row(cells []any) error {
 	return t.grid.add(cells)
 }
 
+// PackedRows implements statement.Output.
+func (t *Text) PackedRows(columns []schema.Column, batch *row.Batch) error {
+	return unpack(columns, batch, t.grid.add)
+}
+
 // Done implements statement.Output.
 func (t *Text) Done(report statement.Report) error {
 	failed := report.Status == statement.Failed
 	if t.grid != nil && (!failed || t.grid.rows > 0) {
 		t.grid.release()
-		if !failed && report.Message == "" {
+		if !failed && report.Outcome == nil {
 			t.line("%s", t.grid.footer())
 		}
 	}
 	t.grid = nil
-	if report.Message != "" {
-		t.line("%s", report.Message)
+	if report.Outcome != nil {
+		t.line("%s", message(report))
 	}
 	if report.Load != nil && report.Status != statement.AlreadyLoaded {
 		t.loadSummary(report)

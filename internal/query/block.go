@@ -14,8 +14,9 @@ import (
 
 // openBlock is a block that is being read.
 type openBlock struct {
-	*parquetread.Reader
-	*table.Block
+	file *parquetread.Reader
+	// entry is what the log says of it.
+	entry *table.Block
 }
 
 // withBlock opens a block for the length of a call, and names it in any error.
@@ -84,10 +85,10 @@ type pages []parquetread.Range
 // keptPages returns the pages that may hold a match, for each blocklet that has some.
 func (q *Query) keptPages(block openBlock) (blocklets []pages, err error) {
 	conditions := q.conditions
-	if block.Segment == table.ExternalSegment {
+	if block.entry.Segment == table.ExternalSegment {
 		conditions = nil
 	}
-	for blocklet := range block.Blocklets() {
+	for blocklet := range block.file.Blocklets() {
 		kept, err := pruneBlocklet(block, blocklet, conditions)
 		if err != nil {
 			return nil, err
@@ -101,13 +102,13 @@ func (q *Query) keptPages(block openBlock) (blocklets []pages, err error) {
 
 func pruneBlocklet(block openBlock, blocklet int, conditions []condition) (pages, error) {
 	for _, c := range conditions {
-		if c.rulesOut(block.BlockletStats(blocklet, c.column)) {
+		if c.rulesOut(block.file.BlockletStats(blocklet, c.column)) {
 			return nil, nil
 		}
 	}
 	dropped := map[parquetread.Range]bool{} // a page has the same rows in every column
 	for _, c := range conditions {
-		all, err := block.PageStats(blocklet, c.column)
+		all, err := block.file.PageStats(blocklet, c.column)
 		if err != nil {
 			return nil, err
 		}
@@ -117,7 +118,7 @@ func pruneBlocklet(block openBlock, blocklet int, conditions []condition) (pages
 			}
 		}
 	}
-	all, err := block.Reader.Pages(blocklet)
+	all, err := block.file.Pages(blocklet)
 	return slices.DeleteFunc(all, func(rows parquetread.Range) bool { return dropped[rows] }), err
 }
 

@@ -7,8 +7,10 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -19,8 +21,8 @@ type condition struct {
 	// column is a place in the rows that are read.
 	column   int
 	operator ddl.Operator
-	// literals are sorted for IN, which with none of them is never true.
-	literals []literal
+	// literals are sorted if the operator is IN. A condition that is never true is an IN without literals.
+	literals []value.Literal
 	order    func(a, b []byte) int
 }
 
@@ -29,11 +31,11 @@ func newCondition(written ddl.Condition, column int, t schema.Type) (condition, 
 	if t.Kind.Complex() && len(written.Values) > 0 {
 		return c, fmt.Errorf("a value of type %s cannot be compared; only IS NULL and IS NOT NULL can test it", t)
 	}
-	for _, value := range written.Values {
-		if value.Kind == ddl.NullLiteral {
+	for _, literal := range written.Values {
+		if literal.Kind == ddl.NullLiteral {
 			continue
 		}
-		l, err := newLiteral(value, t)
+		l, err := parseLiteral(literal, t)
 		if err != nil {
 			return c, err
 		}
@@ -42,12 +44,30 @@ func newCondition(written ddl.Condition, column int, t schema.Type) (condition, 
 	switch {
 	case c.operator == ddl.In || c.operator == ddl.Equal:
 		c.operator = ddl.In
-		c.literals = slices.DeleteFunc(c.literals, func(l literal) bool { return l.above })
-		slices.SortFunc(c.literals, func(a, b literal) int { return c.order(a.payload, b.payload) })
+		c.literals = slices.DeleteFunc(c.literals, func(l value.Literal) bool { return l.Above })
+		slices.SortFunc(c.literals, func(a, b value.Literal) int { return c.order(a.Payload, b.Payload) })
 	case len(c.literals) < len(written.Values): // a comparison with NULL
 		c.operator, c.literals = ddl.In, nil
 	}
 	return c, nil
+}
+
+func parseLiteral(written ddl.Literal, t schema.Type) (value.Literal, error) {
+	literal, ok := value.ParseLiteral(t, written.Text)
+	example := "a number"
+	switch t.Kind {
+	case schema.String, schema.Binary:
+		ok, example = written.Kind == ddl.StringLiteral, "text in single quotes"
+	case schema.Boolean:
+		example = "TRUE or FALSE"
+	case schema.Date, schema.Timestamp:
+		example = "a date such as '2024-01-31', or a time such as '2024-01-31 23:59:59'"
+	}
+	if !ok {
+		return literal, fmt.Errorf("the %s %.100q cannot be compared with a value of type %s; write %s",
+			strings.ToLower(string(written.Kind)), written.Text, t, example)
+	}
+	return literal, nil
 }
 
 // holds tests a payload, which is nil for NULL.
@@ -97,8 +117,8 @@ func (c *condition) compare(payload []byte, i, ifOpen int) int {
 	if payload == nil {
 		return ifOpen
 	}
-	order := c.order(payload, c.literals[i].payload)
-	if order == 0 && c.literals[i].above {
+	order := c.order(payload, c.literals[i].Payload)
+	if order == 0 && c.literals[i].Above {
 		return -1
 	}
 	return order
@@ -131,8 +151,8 @@ func compareDoubles(a, b []byte) int {
 	return cmp.Compare(x, y)
 }
 
-// matches tests a row against every condition.
-func (q *Query) matches(values []byte) bool {
+// passes tests a row against every condition.
+func (q *Query) passes(values []byte) bool {
 	var payload []byte
 	passed := 0
 	for i := range q.conditions {

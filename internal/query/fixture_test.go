@@ -104,7 +104,7 @@ func (f *fixture) expect(sql string, options query.Options, want ...[]byte) {
 	blocktest.Equal(f, fmt.Sprintf("%s with %+v", sql, options), got, want)
 }
 
-func (f *fixture) explain(sql string, cores int) query.Plan {
+func (f *fixture) explain(sql string, cores int) query.Explanation {
 	f.Helper()
 	q, err := f.prepare(sql, query.Options{Cores: cores})
 	blocktest.Check(f, err)

@@ -116,16 +116,16 @@ func (q *Query) Run(ctx context.Context, emit func(*row.Batch) error) error {
 		return err
 	}
 	var rows int64
-	err = q.readInOrder(ctx, splits, func(p *part) error {
-		rows += p.matches
+	err = q.readInOrder(ctx, splits, func(m *matches) error {
+		rows += m.count
 		switch {
 		case q.count:
 			return nil
 		case q.limit < 0 || rows < q.limit:
-			return emit(&p.rows)
+			return emit(&m.rows)
 		}
-		ends := p.rows.Ends[:p.matches-(rows-q.limit)]
-		return cmp.Or(emit(&row.Batch{Data: p.rows.Data[:ends[len(ends)-1]], Ends: ends}), errLimitReached)
+		ends := m.rows.Ends[:m.count-(rows-q.limit)]
+		return cmp.Or(emit(&row.Batch{Data: m.rows.Data[:ends[len(ends)-1]], Ends: ends}), errLimitReached)
 	})
 	switch {
 	case errors.Is(err, errLimitReached):

@@ -1,12 +1,10 @@
 package statement
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/console/spell"
@@ -20,17 +18,18 @@ import (
 func (s *script) createTable(ctx context.Context, create *ddl.CreateTable, report *Report) error {
 	name := s.resolve(create.Table, report)
 	s.warn(report, create.Warnings...)
-	location := s.catalog.folder(name)
+	location := s.catalog.Folder(name)
 	if create.Location != "" {
 		var err error
 		if location, err = s.locationOf(name, create.Location, report); err != nil {
 			return err
 		}
 	}
-	switch err := s.createAt(ctx, name, location, create.Definition, report); {
+	adopt := func(existing *table.Snapshot) error { return s.adopt(existing, create.Definition, report) }
+	switch err := s.catalog.Create(ctx, name, location, create.Definition, adopt); {
 	case errors.Is(err, table.ErrExists) && create.IfNotExists:
-		report.say("Table %s already exists.", name)
-		if existing, err := s.catalog.open(ctx, name); err == nil {
+		report.Outcome = AlreadyExists(report.table())
+		if existing, err := s.catalog.Open(ctx, name); err == nil {
 			s.warnOfDifferences(existing.Definition, create.Definition, report)
 		}
 		return nil
@@ -40,9 +39,11 @@ func (s *script) createTable(ctx context.Context, create *ddl.CreateTable, repor
 		return err
 	}
 	s.Log.Info("created table", "table", report.Table, "location", location)
-	report.commit("Created table %s.", name)
-	_, err := s.catalog.addDatabase(ctx, name.Database)
-	return err
+	report.commit(Created(report.table()))
+	if _, err := s.catalog.AddDatabase(ctx, name.Database); err != nil {
+		s.warn(report, fmt.Sprintf("the table is created, but its database will last only as long as it has tables: %v", err))
+	}
+	return nil
 }
 
 // locationOf resolves a LOCATION clause. A table in a folder of the warehouse has that folder's name too,
@@ -52,7 +53,7 @@ func (s *script) locationOf(name ddl.TableName, path string, report *Report) (st
 	if err != nil {
 		return "", err
 	}
-	switch owner, owned := s.catalog.nameAt(location); {
+	switch owner, owned := s.catalog.NameAt(location); {
 	case owned && owner != name:
 		return "", failure.Usage.Errorf("LOCATION %q is the warehouse's folder for the table %s; use that name, or choose a folder outside the warehouse", location, owner)
 	case owned:
@@ -61,38 +62,13 @@ func (s *script) locationOf(name ddl.TableName, path string, report *Report) (st
 	return location, nil
 }
 
-// createAt makes a table, or fails with table.ErrExists if the name is taken.
-// Outside the warehouse it adopts a table with the same columns that is already there.
-func (s *script) createAt(ctx context.Context, name ddl.TableName, location string, definition schema.Table, report *Report) error {
-	if location == s.catalog.folder(name) {
-		if linked, err := s.catalog.exists(ctx, s.catalog.link(name)); linked || err != nil {
-			return cmp.Or(err, table.ErrExists)
-		}
-		return table.Create(ctx, s.Store, location, definition)
-	}
-	if taken, err := s.catalog.hasTable(ctx, name); taken || err != nil {
-		return cmp.Or(err, table.ErrExists)
-	}
-	err := table.Create(ctx, s.Store, location, definition)
-	if errors.Is(err, table.ErrExists) {
-		err = s.adopt(ctx, location, definition, report)
-	}
-	if err != nil {
-		return err
-	}
-	return s.catalog.addLink(ctx, name, location)
-}
-
-func (s *script) adopt(ctx context.Context, location string, definition schema.Table, report *Report) error {
-	existing, err := table.Open(ctx, s.Store, location)
-	if err != nil {
-		return err
-	}
+// adopt accepts the table that a LOCATION already holds, if it has the declared columns.
+func (s *script) adopt(existing *table.Snapshot, definition schema.Table, report *Report) error {
 	if !sameShape(existing.Definition, definition) {
 		return failure.Usage.Errorf("%q already holds a table with other columns; declare the same ones (%.500s), or choose another LOCATION",
-			location, shape(existing.Definition))
+			existing.Location, shape(existing.Definition))
 	}
-	s.warn(report, fmt.Sprintf("%q already holds this table, with %s, which are kept", location, spell.Count(len(existing.Blocks), "block")))
+	s.warn(report, fmt.Sprintf("%q already holds this table, with %s, which are kept", existing.Location, spell.Count(len(existing.Blocks), "block")))
 	s.warnOfDifferences(existing.Definition, definition, report)
 	return nil
 }
@@ -125,56 +101,16 @@ func shape(definition schema.Table) string {
 
 func (s *script) dropTable(ctx context.Context, drop *ddl.DropTable, report *Report) error {
 	name := s.resolve(drop.Table, report)
-	switch keptAt, err := s.catalog.drop(ctx, name); {
-	case errors.Is(err, table.ErrNotFound) && drop.IfExists:
-		report.say("Table %s does not exist.", name)
+	keptAt, err := s.catalog.Drop(ctx, name)
+	if errors.Is(err, table.ErrNotFound) && drop.IfExists {
+		report.Outcome = NotFound(report.table())
 		return nil
-	case err != nil:
-		return withNotFoundHint(err)
-	case keptAt != "":
-		report.commit("Dropped table %s. It was made with LOCATION, so its files stay in %s", name, keptAt)
-	default:
-		report.commit("Dropped table %s.", name)
 	}
+	if err != nil {
+		return err
+	}
+	report.commit(Dropped{Object: report.table(), KeptAt: keptAt})
 	s.Log.Info("dropped table", "table", report.Table)
-	return nil
-}
-
-func (s *script) setProperties(ctx context.Context, set *ddl.SetProperties, report *Report) error {
-	return s.alter(ctx, set.Table, set.Warnings, report, func(definition schema.Table) (schema.Table, []string, error) {
-		return definition.SetProperties(set.Properties)
-	})
-}
-
-func (s *script) unsetProperties(ctx context.Context, unset *ddl.UnsetProperties, report *Report) error {
-	return s.alter(ctx, unset.Table, nil, report, func(definition schema.Table) (schema.Table, []string, error) {
-		return definition.UnsetProperties(unset.Names, unset.IfExists)
-	})
-}
-
-func (s *script) addColumns(ctx context.Context, add *ddl.AddColumns, report *Report) error {
-	return s.alter(ctx, add.Table, add.Warnings, report, func(definition schema.Table) (schema.Table, []string, error) {
-		return definition.AddColumns(add.Columns, add.Properties)
-	})
-}
-
-// alteration returns a changed definition and its warnings.
-type alteration func(schema.Table) (schema.Table, []string, error)
-
-func (s *script) alter(ctx context.Context, name ddl.TableName, parsedWarnings []string, report *Report, change alteration) error {
-	snapshot, err := s.open(ctx, name, report)
-	if err != nil {
-		return err
-	}
-	altered, warnings, err := change(snapshot.Definition)
-	if err != nil {
-		return failure.Usage.Mark(err)
-	}
-	s.warn(report, slices.Concat(parsedWarnings, warnings)...)
-	if err := snapshot.Alter(ctx, altered); err != nil {
-		return err
-	}
-	report.commit("Altered table %s.", report.Table)
 	return nil
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -22,7 +22,8 @@ func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error
 	report.DryRun = load.Options.DryRun
 	snapshot, err := s.open(ctx, load.Table, report)
 	if err == nil {
-		err = s.loadInto(ctx, snapshot, load, report)
+		// A panic must be counted as a failed load too.
+		err = failure.Catch(func() error { return s.loadInto(ctx, snapshot, load, report) })
 	}
 	if err != nil {
 		report.Status = Failed
@@ -41,7 +42,7 @@ func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error
 
 func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *ddl.Load, report *Report) error {
 	s.warn(report, load.Warnings...)
-	job, err := jobOf(load, snapshot, report.Table)
+	request, err := requestOf(load, snapshot, report.Table)
 	if err != nil {
 		return err
 	}
@@ -50,9 +51,9 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 		reportRepeat(label, snapshot, report)
 		return nil
 	}
-	result, err := s.Loader.Load(ctx, job)
+	result, err := s.Loader.Load(ctx, request)
 	if errors.Is(err, table.ErrAlreadyLoaded) {
-		// Another job won the race. Its segment is only a detail of the report.
+		// Another job committed the label first. If the table cannot be read again, the report only lacks its segment.
 		if newer, err := table.Open(ctx, s.Store, snapshot.Location); err == nil {
 			snapshot = newer
 		}
@@ -65,7 +66,7 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 		return err
 	}
 	report.committed = result.Segment != ""
-	if load.Overwrite && result.RowsLoaded == 0 && len(job.Static) == len(snapshot.Definition.PartitionBy) {
+	if load.Overwrite && result.RowsLoaded == 0 && len(request.Static) == len(snapshot.Definition.PartitionBy) {
 		s.warn(report, "the input has no rows, so OVERWRITE leaves nothing in place of what it replaces")
 	}
 	if result.BadRecords.Count > 0 {
@@ -77,27 +78,27 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 func reportRepeat(label string, snapshot *table.Snapshot, report *Report) {
 	report.Status = AlreadyLoaded
 	report.Load.Segment = snapshot.LabelSegment(label)
-	report.say("The label %q is already loaded into %s; nothing was done.", label, report.Table)
+	report.Outcome = LabelRepeated{label}
 }
 
-// jobOf checks a LOAD against its table and makes its paths absolute.
-func jobOf(load *ddl.Load, snapshot *table.Snapshot, name string) (coordinator.Load, error) {
+// requestOf checks a LOAD against its table and makes its paths absolute.
+func requestOf(load *ddl.Load, snapshot *table.Snapshot, name string) (coordinator.Load, error) {
 	static, err := staticValues(load.Partition, snapshot.Definition.PartitionBy)
 	if err != nil {
 		return coordinator.Load{}, err
 	}
-	job := coordinator.Load{Name: name, Table: snapshot, Static: static, Overwrite: load.Overwrite, Options: load.Options}
+	request := coordinator.Load{Name: name, Table: snapshot, Static: static, Overwrite: load.Overwrite, Options: load.Options}
 	for _, path := range load.Paths {
 		location, err := absolute("INPATH", path)
 		if err != nil {
 			return coordinator.Load{}, err
 		}
-		job.Paths = append(job.Paths, location)
+		request.Paths = append(request.Paths, location)
 	}
 	if path := load.Options.BadRecordPath; path != "" {
-		job.Options.BadRecordPath, err = absolute("BAD_RECORD_PATH", path)
+		request.Options.BadRecordPath, err = absolute("BAD_RECORD_PATH", path)
 	}
-	return job, err
+	return request, err
 }
 
 // staticValues returns the values that a PARTITION clause fixes. The columns that it leaves out are dynamic.
@@ -129,7 +130,7 @@ func staticValues(clause []ddl.PartitionValue, columns []schema.Column) (map[str
 
 // checkStaticValue refuses, before any input is read, a value that its column or a folder's name cannot hold.
 func checkStaticValue(column schema.Column, text string) error {
-	packed, err := source.ParseValue(nil, column.Type, text)
+	packed, err := value.Parse(nil, column.Type, text)
 	if err != nil {
 		return fmt.Errorf("column %s: %w", column.Name, err)
 	}
@@ -143,20 +144,6 @@ func columnNames(columns []schema.Column) []string {
 		names[i] = column.Name
 	}
 	return names
-}
-
-// mergeAfterLoad runs AUTO_LOAD_MERGE. The load is committed, so nothing here may fail the statement.
-func (s *script) mergeAfterLoad(ctx context.Context, before *table.Snapshot, report *Report) {
-	settings, err := before.Definition.Settings()
-	if err == nil && settings.AutoLoadMerge {
-		var after *table.Snapshot
-		if after, err = table.Open(ctx, s.Store, before.Location); err == nil {
-			err = s.mergeRepeatedly(ctx, after, (*table.Snapshot).PickMinor, report)
-		}
-	}
-	if err != nil {
-		s.warn(report, fmt.Sprintf("the load is committed, but AUTO_LOAD_MERGE failed and will be tried after the next one: %v", err))
-	}
 }
 
 // Skew returns the rows of the largest partition over the mean, or 0 if there are no rows.

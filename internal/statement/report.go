@@ -4,47 +4,8 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/coordinator"
+	"github.com/carbonload/carbonload/internal/query"
 )
-
-// Output receives what statements produce. A statement that returns a table calls Header and then Row
-// for each row. Every statement ends with Done, also when it fails among its rows.
-type Output interface {
-	Header(columns []string) error
-	// Row takes one cell for each column, and may keep the slice. A cell is nil, bool, int64, float64,
-	// string, time.Time, time.Duration, Number, Bytes, Fill, SQL, Names, Range, Struct, Map or a []any of cells.
-	Row(cells []any) error
-	Done(Report) error
-}
-
-// The kinds of cell that Go has no type for.
-type (
-	// Number is the exact text of a DECIMAL.
-	Number string
-	// Bytes is a size.
-	Bytes int64
-	// Fill is how full something is, 1 being all of it.
-	Fill float64
-	// SQL is a statement of several lines.
-	SQL string
-	// Names is a list that may be cut short for people.
-	Names []string
-	// Struct holds a STRUCT's members in order.
-	Struct []Member
-	// Map holds a MAP's keys and values in order.
-	Map [][2]any
-)
-
-// Member is one member of a Struct.
-type Member struct {
-	Name  string
-	Value any
-}
-
-// Range encloses the values of a column.
-type Range struct {
-	Column   string
-	Min, Max any
-}
 
 // Status is how a statement ended.
 type Status string
@@ -64,8 +25,8 @@ type Report struct {
 	// Table is "database.table", or empty if the statement is about no table.
 	Table  string
 	Status Status
-	// Message is a sentence for people. It may be empty when rows or Load tell all.
-	Message  string
+	// Outcome is nil when rows, Load or Merges tell all.
+	Outcome  Outcome
 	Warnings []string
 	Took     time.Duration
 	// Err is set when Status is Failed.
@@ -77,33 +38,71 @@ type Report struct {
 	DryRun bool
 	// Merges are the compactions committed, by COMPACT or by AUTO_LOAD_MERGE.
 	Merges []Merge
-	// Deleted holds the ids of the segments that DELETE took out.
-	Deleted []string
-	// Pruning is set by EXPLAIN.
-	Pruning *Pruning
 
 	// committed says that the statement changed the warehouse.
 	committed bool
 }
 
+// commit notes that the statement changed the warehouse, and how.
+func (r *Report) commit(outcome Outcome) { r.committed, r.Outcome = true, outcome }
+
+func (r *Report) table() Object { return Object{Kind: "table", Name: r.Table} }
+
 // Merge is one committed compaction.
 type Merge struct {
-	Segment string   `json:"segment"`
-	Inputs  []string `json:"inputs"`
-	Rows    int64    `json:"rows"`
-	Blocks  int      `json:"blocks"`
-	Bytes   int64    `json:"bytes"`
+	Segment string
+	Inputs  []string
+	Rows    int64
+	Blocks  int
+	Bytes   int64
 }
 
-// Pruning says how much of a table a SELECT reads.
-type Pruning struct {
-	Blocks    Kept `json:"blocks"`
-	Blocklets Kept `json:"blocklets"`
-	Pages     Kept `json:"pages"`
+// Outcome is what a statement did, as one of the types below.
+type Outcome any
+
+// Object is a table or a database.
+type Object struct{ Kind, Name string }
+
+// The outcomes that need no more than their object.
+type (
+	// Created is the outcome of CREATE.
+	Created Object
+	// AlreadyExists is the outcome of a CREATE ... IF NOT EXISTS that did nothing.
+	AlreadyExists Object
+	// Altered is the outcome of ALTER.
+	Altered Object
+	// NotFound is the outcome of a DROP ... IF EXISTS that did nothing.
+	NotFound Object
+	// Using is the outcome of USE.
+	Using Object
+)
+
+// Dropped is the outcome of DROP.
+type Dropped struct {
+	Object Object
+	// Tables counts those that went with a database.
+	Tables int
+	// KeptAt is where the files of a table made with LOCATION stay.
+	KeptAt string
 }
 
-// Kept says how many of something a table has, and how many of them may hold a match.
-type Kept struct {
-	Total int `json:"total"`
-	Kept  int `json:"kept"`
+// LabelRepeated is the outcome of a LOAD whose label the table has already.
+type LabelRepeated struct{ Label string }
+
+// NothingToCompact is the outcome of a MINOR or MAJOR compaction for which no segments qualify.
+type NothingToCompact struct{ Major bool }
+
+// SegmentsDeleted is the outcome of DELETE.
+type SegmentsDeleted struct{ IDs []string }
+
+// Cleaned is the outcome of CLEAN FILES.
+type Cleaned struct {
+	Files int
+	Bytes int64
+	// RetainedFiles were removed from the table less than Retention ago.
+	RetainedFiles int
+	Retention     time.Duration
 }
+
+// Explained is the outcome of EXPLAIN.
+type Explained query.Explanation

@@ -1,4 +1,7 @@
 // Package statement carries out the statements of pkg/ddl against a warehouse.
+//
+// Each statement is one method of script, and one case in dispatch. It hands facts to an Output: rows,
+// and a Report with an Outcome. Package console puts them into words.
 package statement
 
 import (
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/catalog"
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
@@ -43,14 +47,14 @@ type Runner struct {
 // script is the state that lasts from one statement to the next.
 type script struct {
 	*Runner
-	catalog  catalog
+	catalog  catalog.Catalog
 	database string
 }
 
 // Run carries out the statements in order and stops at the first failure. The error keeps
 // its failure class, and says which statement failed and which were committed.
 func (r *Runner) Run(ctx context.Context, statements []ddl.Statement) error {
-	s := &script{Runner: r, catalog: catalog{r.Store, r.Warehouse}, database: defaultDatabase}
+	s := &script{Runner: r, catalog: catalog.New(r.Store, r.Warehouse), database: catalog.DefaultDatabase}
 	var committed []string
 	for i, statement := range statements {
 		report := s.run(ctx, statement)
@@ -62,17 +66,17 @@ func (r *Runner) Run(ctx context.Context, statements []ddl.Statement) error {
 		switch {
 		case report.Err != nil:
 			return fmt.Errorf("statement %s on line %d failed: %w%s",
-				title, statement.Pos().Line, report.Err, aftermath(committed, report))
+				title, statement.Pos().Line, report.Err, whatWasCommitted(committed, report))
 		case outputErr != nil:
 			return failure.Environment.Errorf("statement %s ran, but its result could not be written: %w%s",
-				title, outputErr, aftermath(committed, report))
+				title, outputErr, whatWasCommitted(committed, report))
 		}
 	}
 	return nil
 }
 
-// aftermath tells what a script leaves behind when it stops at the statement of this report.
-func aftermath(committed []string, last Report) string {
+// whatWasCommitted ends the error of a script that stops at the statement of this report.
+func whatWasCommitted(committed []string, last Report) string {
 	const most = 20
 	if last.Err != nil && last.committed {
 		committed[len(committed)-1] += " in part"
@@ -177,7 +181,7 @@ func (s *script) resolve(name ddl.TableName, report *Report) ddl.TableName {
 
 // open reads the table that a statement is about.
 func (s *script) open(ctx context.Context, name ddl.TableName, report *Report) (*table.Snapshot, error) {
-	return s.catalog.open(ctx, s.resolve(name, report))
+	return s.catalog.Open(ctx, s.resolve(name, report))
 }
 
 // warn logs warnings at once, so that they do not wait for a long statement to end, and reports them.
@@ -191,11 +195,3 @@ func (s *script) warn(report *Report, warnings ...string) {
 	}
 	report.Warnings = append(report.Warnings, warnings...)
 }
-
-// commit notes that the statement changed the warehouse, and how.
-func (r *Report) commit(format string, args ...any) {
-	r.committed = true
-	r.say(format, args...)
-}
-
-func (r *Report) say(format string, args ...any) { r.Message = fmt.Sprintf(format, args...) }

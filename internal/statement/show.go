@@ -7,27 +7,13 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// show outputs a table that is already in memory.
-func (s *script) show(columns []string, rows [][]any) error {
-	if err := s.Output.Header(columns); err != nil {
-		return err
-	}
-	for _, cells := range rows {
-		if err := s.Output.Row(cells); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *script) showDatabases(ctx context.Context) error {
-	names, err := s.catalog.databases(ctx)
+	names, err := s.catalog.Databases(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,12 +26,12 @@ func (s *script) showDatabases(ctx context.Context) error {
 
 func (s *script) showTables(ctx context.Context, show *ddl.ShowTables) error {
 	database := cmp.Or(show.Database, s.database)
-	if found, err := s.catalog.hasDatabase(ctx, database); err != nil {
+	if found, err := s.catalog.HasDatabase(ctx, database); err != nil {
 		return err
 	} else if !found && database != s.database {
 		return noDatabase(database)
 	}
-	names, err := s.catalog.tables(ctx, database)
+	names, err := s.catalog.Tables(ctx, database)
 	if err != nil {
 		return err
 	}
@@ -58,12 +44,12 @@ func (s *script) showTables(ctx context.Context, show *ddl.ShowTables) error {
 
 func (s *script) showCreateTable(ctx context.Context, show *ddl.ShowCreateTable, report *Report) error {
 	name := s.resolve(show.Table, report)
-	snapshot, err := s.catalog.open(ctx, name)
+	snapshot, err := s.catalog.Open(ctx, name)
 	if err != nil {
 		return err
 	}
 	location := snapshot.Location
-	if location == s.catalog.folder(name) {
+	if location == s.catalog.Folder(name) {
 		location = ""
 	}
 	return s.show([]string{"create_table"}, [][]any{{SQL(ddl.FormatCreateTable(name, snapshot.Definition, location))}})
@@ -186,7 +172,7 @@ func (s *script) showBlocks(ctx context.Context, show *ddl.ShowBlocks, report *R
 	}
 	for _, block := range snapshot.Blocks {
 		var hdfsBlockSize any
-		if location := snapshot.Locate(block); !storage.IsLocal(location) {
+		if location := snapshot.Locate(block); s.Store.Capabilities(location).BlockSizes {
 			info, err := s.Store.Stat(ctx, location)
 			if err != nil {
 				return err
@@ -199,7 +185,7 @@ func (s *script) showBlocks(ctx context.Context, show *ddl.ShowBlocks, report *R
 		}
 		err := s.Output.Row([]any{
 			block.Path, block.Segment, partition, knownCount(block.Rows), pages, Bytes(block.Size),
-			Fill(float64(block.Size) / float64(settings.BlockSize)), keyRange(block, key), hdfsBlockSize,
+			Fill(float64(block.Size) / float64(settings.BlockSize)), keyBounds(block, key), hdfsBlockSize,
 		})
 		if err != nil {
 			return err
@@ -220,7 +206,7 @@ func leadingKey(definition schema.Table, settings schema.Settings) *schema.Colum
 	}
 }
 
-func keyRange(block table.Block, key *schema.Column) any {
+func keyBounds(block table.Block, key *schema.Column) any {
 	if key == nil {
 		return nil
 	}
@@ -228,7 +214,7 @@ func keyRange(block table.Block, key *schema.Column) any {
 	if bounds.Min == nil || bounds.Max == nil {
 		return nil
 	}
-	return Range{Column: key.Name, Min: cellOf(key.Type, bounds.Min), Max: cellOf(key.Type, bounds.Max)}
+	return KeyBounds{Column: *key, Min: bounds.Min, Max: bounds.Max}
 }
 
 // tally adds up blocks. Its rows are negative once a block's are unknown.

@@ -16,6 +16,8 @@ import (
 	"github.com/carbonload/carbonload/internal/console"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
@@ -72,10 +74,7 @@ type steadyOutputs struct {
 
 const steadySize = 2048
 
-var (
-	blockName = regexp.MustCompile(`load-.*\.parquet`)
-	sizeText  = regexp.MustCompile(`\([1-9][0-9.]* K?B\)`)
-)
+var blockName = regexp.MustCompile(`load-.*\.parquet`)
 
 func (s steadyOutputs) each(call func(statement.Output) error) (err error) {
 	for _, output := range s.outputs {
@@ -108,8 +107,16 @@ func (s steadyOutputs) Row(cells []any) error {
 	return s.each(func(output statement.Output) error { return output.Row(cells) })
 }
 
+func (s steadyOutputs) PackedRows(columns []schema.Column, batch *row.Batch) error {
+	return s.each(func(output statement.Output) error { return output.PackedRows(columns, batch) })
+}
+
 func (s steadyOutputs) Done(report statement.Report) error {
-	report.Took, report.Message = time.Second, sizeText.ReplaceAllString(report.Message, "(2.0 KB)")
+	report.Took = time.Second
+	if cleaned, ok := report.Outcome.(statement.Cleaned); ok {
+		cleaned.Bytes = min(cleaned.Bytes, 1) * steadySize
+		report.Outcome = cleaned
+	}
 	if report.Load != nil {
 		report.Load.BytesOut = min(report.Load.BytesOut, 1) * steadySize
 	}

@@ -1,0 +1,110 @@
+package console
+
+import (
+	"github.com/carbonload/carbonload/internal/coordinator"
+	"github.com/carbonload/carbonload/internal/statement"
+)
+
+type reportJSON struct {
+	Statement string           `json:"statement"`
+	Table     string           `json:"table,omitempty"`
+	Status    statement.Status `json:"status"`
+	*loadJSON
+	DryRun      bool         `json:"dry_run,omitempty"`
+	Compactions []mergeJSON  `json:"compactions,omitempty"`
+	Deleted     []string     `json:"deleted_segments,omitempty"`
+	Pruning     *pruningJSON `json:"pruning,omitempty"`
+	Message     string       `json:"message,omitempty"`
+	Seconds     float64      `json:"seconds"`
+	Warnings    []string     `json:"warnings"`
+	Error       string       `json:"error,omitempty"`
+}
+
+type mergeJSON struct {
+	Segment string   `json:"segment"`
+	Inputs  []string `json:"inputs"`
+	Rows    int64    `json:"rows"`
+	Blocks  int      `json:"blocks"`
+	Bytes   int64    `json:"bytes"`
+}
+
+type pruningJSON struct {
+	Blocks    countJSON `json:"blocks"`
+	Blocklets countJSON `json:"blocklets"`
+	Pages     countJSON `json:"pages"`
+}
+
+type countJSON struct {
+	Total int `json:"total"`
+	Kept  int `json:"kept"`
+}
+
+type loadJSON struct {
+	Segment       *string         `json:"segment"`
+	RowsRead      int64           `json:"rows_read"`
+	RowsLoaded    int64           `json:"rows_loaded"`
+	RowsRejected  int64           `json:"rows_rejected"`
+	Partitions    int             `json:"partitions"`
+	PartitionRows []int64         `json:"partition_rows"`
+	Blocks        int             `json:"blocks"`
+	BytesIn       int64           `json:"bytes_in"`
+	BytesOut      int64           `json:"bytes_out"`
+	BadRecords    *badRecordsJSON `json:"bad_records,omitempty"`
+}
+
+type badRecordsJSON struct {
+	Count  int64                   `json:"count"`
+	Causes []causeJSON             `json:"causes"`
+	First  []coordinator.BadRecord `json:"first"`
+	Folder string                  `json:"folder,omitempty"`
+}
+
+type causeJSON struct {
+	Column string `json:"column"`
+	Reason string `json:"reason"`
+	Count  int64  `json:"count"`
+}
+
+func reportJSONOf(report statement.Report) reportJSON {
+	object := reportJSON{
+		Statement: report.Statement, Table: report.Table, Status: report.Status, loadJSON: loadJSONOf(report.Load),
+		DryRun: report.DryRun, Message: message(report), Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
+	}
+	for _, merge := range report.Merges {
+		object.Compactions = append(object.Compactions, mergeJSON(merge))
+	}
+	switch outcome := report.Outcome.(type) {
+	case statement.SegmentsDeleted:
+		object.Deleted = outcome.IDs
+	case statement.Explained:
+		object.Pruning = &pruningJSON{countJSON(outcome.Blocks), countJSON(outcome.Blocklets), countJSON(outcome.Pages)}
+	}
+	if report.Err != nil {
+		object.Error = report.Err.Error()
+	}
+	return object
+}
+
+func loadJSONOf(result *coordinator.Result) *loadJSON {
+	if result == nil {
+		return nil
+	}
+	load := &loadJSON{
+		RowsRead: result.RowsRead, RowsLoaded: result.RowsLoaded, RowsRejected: result.RowsRejected,
+		Partitions: len(result.PartitionRows), PartitionRows: orEmpty(result.PartitionRows),
+		Blocks: result.Blocks, BytesIn: result.BytesIn, BytesOut: result.BytesOut,
+	}
+	if result.Segment != "" {
+		load.Segment = &result.Segment
+	}
+	if bad := result.BadRecords; bad.Count > 0 {
+		load.BadRecords = &badRecordsJSON{Count: bad.Count, Causes: []causeJSON{}, First: orEmpty(bad.First), Folder: bad.Folder}
+		for _, cause := range bad.Causes {
+			load.BadRecords.Causes = append(load.BadRecords.Causes, causeJSON(cause))
+		}
+	}
+	return load
+}
+
+// orEmpty makes a missing list [] rather than null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
