@@ -24,7 +24,6 @@ const (
 	// A name cannot hold a dot, so neither of these can be taken for a table.
 	databaseMarker = ".database"
 	linkSuffix     = ".location"
-	logFolder      = "_delta_log"
 )
 
 // Catalog is the databases and tables of one warehouse. It keeps nothing in memory.

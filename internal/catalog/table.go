@@ -11,6 +11,7 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/gc"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -56,11 +57,7 @@ func (c Catalog) hasTable(ctx context.Context, name ddl.TableName) (bool, error)
 	if linked, err := c.exists(ctx, c.link(name)); linked || err != nil {
 		return linked, err
 	}
-	return c.holdsLog(ctx, c.Folder(name))
-}
-
-func (c Catalog) holdsLog(ctx context.Context, folder string) (bool, error) {
-	return c.exists(ctx, storage.Join(folder, logFolder))
+	return table.Exists(ctx, c.store, c.Folder(name))
 }
 
 // Tables returns the sorted names of a database's tables.
@@ -105,7 +102,7 @@ func (c Catalog) addLink(ctx context.Context, name ddl.TableName, location strin
 		return err
 	}
 	// A link must not hide a table that took the name meanwhile.
-	if taken, err := c.holdsLog(ctx, c.Folder(name)); !taken {
+	if taken, err := table.Exists(ctx, c.store, c.Folder(name)); !taken {
 		return err
 	}
 	return errors.Join(table.ErrExists, c.store.Remove(ctx, c.link(name)))
@@ -120,6 +117,6 @@ func (c Catalog) Drop(ctx context.Context, name ddl.TableName) (keptAt string, e
 	case linked:
 		return location, c.store.Remove(ctx, c.link(name))
 	default:
-		return "", withNotFoundHint(table.Drop(ctx, c.store, location))
+		return "", withNotFoundHint(gc.Drop(ctx, c.store, location))
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/blockstats"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -47,19 +48,19 @@ func (f *fixture) load(settings schema.Settings, blocks ...[][]byte) {
 	f.Helper()
 	load, err := f.snapshot.Begin(f.Context())
 	blocktest.Check(f, err)
-	definition, change := f.snapshot.Definition, table.Change{Started: time.Now()}
+	definition, edit := f.snapshot.Definition, table.Edit{Started: time.Now()}
 	for i, rows := range blocks {
 		data, written := blocktest.Block(f, definition.Columns, settings, rows)
 		_, values, err := table.PartitionOf(definition.PartitionBy, row.Skip(rows[0], len(definition.Columns)))
 		blocktest.Check(f, err)
 		block := table.Block{
 			Path: fmt.Sprintf("load-%s/%d.parquet", load.ID(), i), Size: written.Size, Rows: written.Rows, Pages: written.Pages,
-			PartitionValues: values, Stats: table.Stats(definition.Columns, written), Index: i,
+			PartitionValues: values, Stats: blockstats.JSON(definition.Columns, written), Index: i,
 		}
 		blocktest.Check(f, storage.WriteFile(f.Context(), f.store, f.snapshot.Locate(block), data))
-		change.Blocks = append(change.Blocks, block)
+		edit.Adds = append(edit.Adds, block)
 	}
-	_, err = load.Commit(f.Context(), change)
+	_, err = load.Commit(f.Context(), edit)
 	blocktest.Check(f, err)
 	blocktest.Check(f, load.Close(f.Context()))
 	f.refresh()

@@ -62,7 +62,7 @@ func repeatFirstLoad(b *testing.B, location string, version int64) {
 		block.Path = "load-" + load.ID() + "/" + filepath.Base(first.Path)
 		check(b, os.Mkdir(filepath.Dir(snapshot.Locate(block)), 0o700))
 		check(b, os.Link(snapshot.Locate(first), snapshot.Locate(block)))
-		_, err = load.Commit(b.Context(), table.Change{Blocks: []table.Block{block}, Label: fmt.Sprint("day-", loaded)})
+		_, err = load.Commit(b.Context(), table.Edit{Adds: []table.Block{block}, Label: fmt.Sprint("day-", loaded)})
 		check(b, errors.Join(err, load.Close(b.Context())))
 	}
 }

@@ -46,18 +46,12 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 	if err != nil {
 		return err
 	}
-	label := load.Options.Label
-	if label != "" && snapshot.HasLabel(label) {
-		reportRepeat(label, snapshot, report)
-		return nil
+	var result coordinator.Result
+	if err = snapshot.CheckLabel(load.Options.Label); err == nil {
+		result, err = s.Loader.Load(ctx, request)
 	}
-	result, err := s.Loader.Load(ctx, request)
-	if errors.Is(err, table.ErrAlreadyLoaded) {
-		// Another job committed the label first. If the table cannot be read again, the report only lacks its segment.
-		if newer, err := table.Open(ctx, s.Store, snapshot.Location); err == nil {
-			snapshot = newer
-		}
-		reportRepeat(label, snapshot, report)
+	if repeat, ok := errors.AsType[*table.AlreadyLoadedError](err); ok {
+		report.Status, report.Outcome, report.Load.Segment = AlreadyLoaded, LabelRepeated{repeat.Label}, repeat.Segment
 		return nil
 	}
 	report.Load = &result
@@ -73,12 +67,6 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 		report.Status = PartialSuccess
 	}
 	return nil
-}
-
-func reportRepeat(label string, snapshot *table.Snapshot, report *Report) {
-	report.Status = AlreadyLoaded
-	report.Load.Segment = snapshot.LabelSegment(label)
-	report.Outcome = LabelRepeated{label}
 }
 
 // requestOf checks a LOAD against its table and makes its paths absolute.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/gc"
 	"github.com/carbonload/carbonload/pkg/ddl"
 )
 
@@ -34,12 +34,12 @@ func (s *script) cleanFiles(ctx context.Context, clean *ddl.CleanFiles, report *
 	if err != nil {
 		return err
 	}
-	cleaned, err := snapshot.Clean(ctx, table.CleanOptions{DryRun: clean.DryRun, Force: clean.Force})
+	cleaned, err := gc.Clean(ctx, s.Store, snapshot, gc.Options{DryRun: clean.DryRun, Force: clean.Force})
 	if err != nil {
 		return err
 	}
 	report.committed = !clean.DryRun && len(cleaned.Files)+len(cleaned.DeadLoads) > 0
-	report.Outcome = Cleaned{Files: len(cleaned.Files), Bytes: cleaned.Bytes, RetainedFiles: cleaned.RetainedFiles, Retention: table.Retention}
+	report.Outcome = Cleaned{Files: len(cleaned.Files), Bytes: cleaned.Bytes, RetainedFiles: cleaned.RetainedFiles, Retention: cleaned.Retention}
 	if !clean.Statistics && !clean.DryRun {
 		return nil
 	}

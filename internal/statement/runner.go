@@ -18,16 +18,17 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
 // Loader does the work that needs workers. *coordinator.Coordinator is one.
 type Loader interface {
-	// Load reads the input and commits it. A repeated label gives table.ErrAlreadyLoaded.
+	// Load reads the input and commits it. A repeated label gives a *table.AlreadyLoadedError.
 	Load(ctx context.Context, load coordinator.Load) (coordinator.Result, error)
 	// Compact merges the chosen segments of the table with this name and commits the result.
-	Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *table.Compaction) (coordinator.Result, error)
+	Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (coordinator.Result, error)
 }
 
 // Runner runs scripts. Every field but Memory and Scratch must be set.

@@ -18,6 +18,7 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
 )
 
 // overtaken lets a rival commit after a statement has read its table, and before its work begins.
@@ -31,7 +32,7 @@ func (o overtaken) Load(ctx context.Context, load coordinator.Load) (coordinator
 	return o.Loader.Load(ctx, load)
 }
 
-func (o overtaken) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *table.Compaction) (coordinator.Result, error) {
+func (o overtaken) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (coordinator.Result, error) {
 	o.beforeCompact()
 	return o.Loader.Compact(ctx, name, snapshot, choice)
 }

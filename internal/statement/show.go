@@ -127,7 +127,7 @@ func (s *script) showSegments(ctx context.Context, show *ddl.ShowSegments, repor
 		}
 		rows = append(rows, []any{
 			segment.ID, segment.Status.String(), started, took,
-			knownCount(segment.Rows), int64(len(segment.Blocks)), Bytes(segment.Size), append(Names{}, segment.Partitions...),
+			knownCount(segment.Rows), int64(len(segment.Blocks)), Bytes(segment.Size), append(Names{}, snapshot.PartitionNames(segment.Blocks)...),
 		})
 	}
 	return s.show([]string{"id", "status", "start_time", "time_taken", "rows", "blocks", "size", "partitions"}, rows)
@@ -161,9 +161,9 @@ func (s *script) showBlocks(ctx context.Context, show *ddl.ShowBlocks, report *R
 	if err != nil {
 		return err
 	}
-	settings, err := settingsOf(snapshot)
+	settings, err := snapshot.Definition.Settings()
 	if err != nil {
-		return err
+		return failure.Usage.Mark(err)
 	}
 	key := leadingKey(snapshot.Definition, settings)
 	err = s.Output.Header([]string{"path", "segment", "partition", "rows", "pages", "size", "fill", "key_range", "hdfs_block_size"})
@@ -179,12 +179,12 @@ func (s *script) showBlocks(ctx context.Context, show *ddl.ShowBlocks, report *R
 			}
 			hdfsBlockSize = Bytes(info.BlockSize)
 		}
-		var partition, pages any
+		var rangeNumber, pages any
 		if block.Segment != table.ExternalSegment {
-			partition, pages = int64(block.Partition), int64(block.Pages)
+			rangeNumber, pages = int64(block.Range), int64(block.Pages)
 		}
 		err := s.Output.Row([]any{
-			block.Path, block.Segment, partition, knownCount(block.Rows), pages, Bytes(block.Size),
+			block.Path, block.Segment, rangeNumber, knownCount(block.Rows), pages, Bytes(block.Size),
 			Fill(float64(block.Size) / float64(settings.BlockSize)), keyBounds(block, key), hdfsBlockSize,
 		})
 		if err != nil {
