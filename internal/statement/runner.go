@@ -63,7 +63,7 @@ func (r *Runner) Run(ctx context.Context, statements []ddl.Statement) error {
 		if report.committed {
 			committed = append(committed, title)
 		}
-		outputErr := r.Output.Done(report)
+		outputErr := failure.Catch(func() error { return r.Output.Done(report) })
 		switch {
 		case report.Err != nil:
 			return fmt.Errorf("statement %s on line %d failed: %w%s",

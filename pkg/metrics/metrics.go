@@ -27,6 +27,8 @@ const (
 
 // Metrics is the set of collectors of one process.
 type Metrics struct {
+	program, version string
+
 	totals  *prometheus.Registry // scraped and pushed
 	runtime *prometheus.Registry // scraped only: it says nothing once the process has ended
 	tables  *tables
@@ -52,6 +54,8 @@ func New(program, version string) *Metrics {
 	seconds := prometheus.ExponentialBuckets(0.01, 3, 14) // 10 ms to over 4 hours
 
 	m := &Metrics{
+		program: program,
+		version: version,
 		totals:  totalsRegistry,
 		runtime: runtimeRegistry,
 		tables:  newTables(),
@@ -80,7 +84,12 @@ func New(program, version string) *Metrics {
 		WithLabelValues(program, version, runtime.Version()).Set(1)
 
 	// Prometheus sees the first increase of a series only if it saw the zero before it.
+	// And a Pushgateway keeps the old value of a metric that a push has no series of.
+	for _, phase := range []string{"plan", "rescan", "verify", "commit"} {
+		m.phaseDuration.WithLabelValues(phase)
+	}
 	for _, kind := range []string{"sample", "scan", "write", "stream", "check"} {
+		m.phaseDuration.WithLabelValues(kind)
 		m.retries.WithLabelValues(kind)
 		m.taskDuration.WithLabelValues(kind)
 		for _, outcome := range []Outcome{Succeeded, Failed, Canceled} {

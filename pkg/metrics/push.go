@@ -16,6 +16,7 @@ import (
 // table's job leaves the others' metrics alone. Within a group only the metrics
 // that were set are replaced, so a failed run keeps the last success time. The
 // totals of the process are sent once, in the group of the table loaded last.
+// The other groups get zeros for them, which replace an earlier run's totals.
 func (m *Metrics) Push(ctx context.Context, gatewayURL string) error {
 	gateway, err := url.Parse(gatewayURL)
 	if err != nil || gateway.Host == "" || (gateway.Scheme != "http" && gateway.Scheme != "https") {
@@ -26,11 +27,14 @@ func (m *Metrics) Push(ctx context.Context, gatewayURL string) error {
 	gateway.User = nil // the client quotes the URL in its errors
 
 	var failures []error
+	zeros := New(m.program, m.version).totals
 	byName, latest := m.tables.snapshot()
 	for name, table := range byName {
 		pusher := push.New(gateway.String(), namespace).Grouping("table", name).Gatherer(table.registry)
 		if name == latest {
 			pusher.Gatherer(m.totals)
+		} else {
+			pusher.Gatherer(zeros)
 		}
 		if user != nil {
 			password, _ := user.Password()
