@@ -58,12 +58,12 @@ func (e *encoder) chooseDirect(c *chunk, v encode.Values) directChoice {
 		return c.direct
 	}
 	v = sample(v)
-	encoding, size := e.smallest(v, codec.Quick)
+	encoding, size := e.smallest(v, c.leaf.encodings, codec.Quick)
 	effort := codec.Quick
 	// Time is spent on short matches only where missing them loses to the usual
 	// Parquet page, which is PLAIN with all of them found, and where they save much.
 	if len(v.Data) <= maxThoroughLength*v.Len() && e.measure(v, format.Plain, codec.Thorough) < tolerableLoss*size {
-		if other, smaller := e.smallest(v, codec.Thorough); smaller < worthwhileSaving*size {
+		if other, smaller := e.smallest(v, c.leaf.encodings, codec.Thorough); smaller < worthwhileSaving*size {
 			encoding, effort, size = other, codec.Thorough, smaller
 		}
 	}
@@ -71,9 +71,9 @@ func (e *encoder) chooseDirect(c *chunk, v encode.Values) directChoice {
 	return c.direct
 }
 
-// smallest returns the encoding without a dictionary in which v compresses best, and to what.
-func (e *encoder) smallest(v encode.Values, effort codec.Effort) (best format.Encoding, least float64) {
-	for i, encoding := range encode.DirectEncodings(v.Type) {
+// smallest returns the one of encodings in which v compresses best, and to what.
+func (e *encoder) smallest(v encode.Values, encodings []format.Encoding, effort codec.Effort) (best format.Encoding, least float64) {
+	for i, encoding := range encodings {
 		if size := e.measure(v, encoding, effort); i == 0 || size < least {
 			best, least = encoding, size
 		}

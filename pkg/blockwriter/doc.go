@@ -43,7 +43,8 @@
 //	STRING, BINARY                                       PLAIN, DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY
 //	BOOLEAN, DOUBLE, longer DECIMAL                      PLAIN
 //
-// Spark's vectorized reader takes all of these from version 3.4 on.
+// Spark's vectorized reader takes all of these from version 3.4 on. Under schema.WriterV1,
+// which is for older readers, such pages are always PLAIN.
 //
 // A column's page of over 8 MiB or 2^19 elements is never held whole: it goes through the
 // dictionary, or as PLAIN through the compressor, a window at a time.

@@ -118,6 +118,7 @@ func TestRefusals(t *testing.T) {
 		"at least one column":               {data: table{}},
 		"must not be negative":              {number, schema.Settings{BlockSize: -1}},
 		`unknown compressor "lzo"`:          {number, schema.Settings{Compressor: "lzo"}},
+		`unknown writer version "v3"`:       {number, schema.Settings{WriterVersion: "v3"}},
 		"not a scalar column":               {list, schema.Settings{SortScope: schema.LocalSort, SortColumns: []int{0}}},
 		"DECIMAL(39,0) is not a valid type": {data: listed(decimal(39, 0))},
 		`column "c0": a MAP has a NULL key`: {data: listed(schema.MapOf(of(schema.Int), of(schema.Int)), row.AppendBytes(nil, []byte{0, 0}))},

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -26,6 +27,8 @@ type layout struct {
 	elements []format.SchemaElement
 	sorting  []format.SortingColumn
 	codec    format.CompressionCodec
+	// delta says that the delta encodings may be used.
+	delta bool
 }
 
 // node is a column or a part of one.
@@ -42,6 +45,8 @@ type node struct {
 	leaf         int
 	physical     format.Type
 	noDictionary bool
+	// encodings are those that a page may take when it does without the dictionary.
+	encodings []format.Encoding
 }
 
 func newLayout(columns []schema.Column, settings schema.Settings) (*layout, error) {
@@ -55,6 +60,13 @@ func newLayout(columns []schema.Column, settings schema.Settings) (*layout, erro
 		l.codec = format.Gzip
 	default:
 		return nil, fmt.Errorf("unknown compressor %q: use snappy, zstd or gzip", settings.Compressor)
+	}
+	switch settings.WriterVersion {
+	case schema.WriterV2, "":
+		l.delta = true
+	case schema.WriterV1:
+	default:
+		return nil, fmt.Errorf("unknown writer version %q: use v1 or v2", settings.WriterVersion)
 	}
 	for i, column := range columns {
 		n := &node{path: []string{column.Name}, def: 1, noDictionary: slices.Contains(settings.NoDictionary, i)}
@@ -90,6 +102,7 @@ func (l *layout) add(n *node, t schema.Type, depth int) error {
 	l.elements = append(l.elements, element)
 	if !t.Kind.Complex() {
 		n.leaf, n.physical = len(l.leaves), element.Type.V
+		n.encodings = encode.DirectEncodings(n.physical, l.delta)
 		l.leaves = append(l.leaves, n)
 		return nil
 	}

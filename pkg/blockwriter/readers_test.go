@@ -22,6 +22,7 @@ import (
 )
 
 // TestOtherReaders has pyarrow, DuckDB and Polars read every type in every encoding that the writer gives it.
+// In the folders named v1*, pyarrow must also find no encoding but the plain and dictionary ones.
 func TestOtherReaders(t *testing.T) {
 	python := os.Getenv("CARBONLOAD_TEST_PYTHON")
 	if python == "" {
@@ -53,9 +54,12 @@ func TestOtherReaders(t *testing.T) {
 	for i, compressor := range compressors {
 		save(string(compressor), seeded(i).table(scalarTypes, 40_000), schema.Settings{Compressor: compressor})
 	}
+	save("v1", seeded(0).table(scalarTypes, 40_000), schema.Settings{WriterVersion: schema.WriterV1})
 	for seed := range *seeds {
 		data, settings := seeded(seed).load()
 		save(fmt.Sprint("seed-", seed), data, settings)
+		settings.WriterVersion = schema.WriterV1
+		save(fmt.Sprint("v1-seed-", seed), data, settings)
 	}
 	// A dictionary that ends part-way leaves two encodings in one chunk.
 	r := seeded(1)
@@ -69,6 +73,7 @@ func TestOtherReaders(t *testing.T) {
 	save("lengths", oneColumn(of(schema.String), 40_000, func(dst []byte, i int) []byte {
 		return row.AppendBytes(dst, fmt.Appendf(nil, "%c%x", 'a'+i%2, r.Uint64()>>r.IntN(24)))
 	}), schema.Settings{})
+	save("v1-fallback", newTable(scalarTypes, sources, 40_000), schema.Settings{DictionaryThreshold: 100, WriterVersion: schema.WriterV1})
 	for name, c := range largePages() {
 		save(name, c.data, schema.Settings{})
 	}
@@ -76,7 +81,7 @@ func TestOtherReaders(t *testing.T) {
 		if physical == format.Int96 || physical == format.Float {
 			continue
 		}
-		for _, encoding := range append(slices.Clip(encode.DirectEncodings(physical)), format.RLEDictionary) {
+		for _, encoding := range append(slices.Clip(encode.DirectEncodings(physical, true)), format.RLEDictionary) {
 			if !seen[fmt.Sprint(physical, encoding)] && (physical != format.Boolean || encoding != format.RLEDictionary) {
 				t.Errorf("no page has %v in %v", physical, encoding)
 			}

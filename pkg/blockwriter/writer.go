@@ -15,8 +15,8 @@ import (
 type Options struct {
 	// Columns are the columns to store. A row may hold further values after them, which are ignored.
 	Columns []schema.Column
-	// Settings gives BlockSize, BlockletSize, PageSize, Compressor, NoDictionary and
-	// DictionaryThreshold; the first four default to 1024 MiB, 64 MiB, 128 MiB and Snappy.
+	// Settings gives BlockSize, BlockletSize, PageSize, Compressor, WriterVersion, NoDictionary and
+	// DictionaryThreshold; the first five default to 1024 MiB, 64 MiB, 128 MiB, Snappy and WriterV2.
 	// Unless SortScope is NoSort, the blocks declare the SortColumns that they store as
 	// their order. The writer does not check it.
 	Settings schema.Settings

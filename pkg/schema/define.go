@@ -49,6 +49,12 @@ func (t Table) with(given map[string]string) (Table, error) {
 		if reason, refused := refusedProperties[name]; refused {
 			return Table{}, propertyError(name, "%s", reason)
 		}
+		if name == writerVersion {
+			strict := values{given: map[string]string{name: value}}
+			if strict.writerVersion(); strict.err != nil {
+				return Table{}, strict.err
+			}
+		}
 		if known, ok := findProperty(name); ok && !known.keepsCase {
 			value = strings.ToLower(value)
 		}

@@ -34,6 +34,7 @@ var properties = []property{
 	{name: "table_blocklet_size", fallback: "64", fixed: true},
 	{name: "table_page_size_inmb", fallback: "128", fixed: true},
 	{name: "carbon.column.compressor", fallback: "snappy", fixed: true},
+	{name: "parquet_writer_version", fallback: "v2"},
 	{name: "local_dictionary_enable", fallback: "true"},
 	{name: "local_dictionary_threshold", fallback: "automatic"},
 	{name: "local_dictionary_include", fallback: "all strings"},

@@ -23,7 +23,7 @@ type settingsReader struct {
 	stored   int      // how many of columns are not partition columns
 	places   map[string]int
 	settings Settings
-	// setAside holds the properties whose values gave way to the default.
+	// setAside holds the properties whose values were replaced by the default.
 	setAside map[string]bool
 }
 
@@ -165,6 +165,13 @@ func (r *settingsReader) readBlocks() {
 	s.BlockletSize = r.size("table_blocklet_size", 1, 2048, 64)
 	s.PageSize = r.size("table_page_size_inmb", 1, 1755, 128)
 	s.Compressor = cmp.Or(Compressor(r.choice("carbon.column.compressor", string(Snappy), string(Zstd), string(Gzip))), Snappy)
+
+	// Earlier releases stored any value under this name, and their tables must open. Table.with refuses a new bad one.
+	stored := values{given: r.given}
+	s.WriterVersion = cmp.Or(stored.writerVersion(), WriterV2)
+	if stored.err != nil {
+		r.ignore(writerVersion, "%.80q is not v1 or v2, so the default, v2, applies", r.given[writerVersion])
+	}
 }
 
 const (

@@ -37,6 +37,8 @@ func TestSettings(t *testing.T) {
 			func(s *settings) { s.BlockSize, s.BlockletSize, s.PageSize = 2048*mb, mb, 1755*mb }, "",
 		},
 		{orders(pairs{"carbon.column.compressor": "ZSTD"}), func(s *settings) { s.Compressor = schema.Zstd }, ""},
+		{orders(pairs{"PARQUET_WRITER_VERSION": "V1"}), func(s *settings) { s.WriterVersion = schema.WriterV1 }, ""},
+		{orders(pairs{"parquet_writer_version": "v2"}), defaults, ""},
 		{orders(pairs{"local_dictionary_threshold": "1000"}), func(s *settings) { s.DictionaryThreshold = 1000 }, ""},
 		{orders(pairs{"local_dictionary_threshold": "999"}), defaults, "the default applies"},
 		{orders(pairs{"local_dictionary_enable": "maybe"}), defaults, "the default, true, applies"},
@@ -77,7 +79,7 @@ func TestSettings(t *testing.T) {
 			}
 			want := settings{
 				SortScope: schema.NoSort, RangeColumn: -1, BlockSize: 1024 * mb, BlockletSize: 64 * mb, PageSize: 128 * mb,
-				Compressor: schema.Snappy, MajorCompactionSize: 1024 * mb, CompactionLevelThreshold: [2]int{4, 3},
+				Compressor: schema.Snappy, WriterVersion: schema.WriterV2, MajorCompactionSize: 1024 * mb, CompactionLevelThreshold: [2]int{4, 3},
 			}
 			tt.change(&want)
 			wantEqual(t, got, want)
@@ -114,6 +116,7 @@ func TestDefineRefusesProperties(t *testing.T) {
 		{"table_blocklet_size", "1.5", nil, "whole number"},
 		{"table_page_size_inmb", "1756", nil, "from 1 to 1755"},
 		{"carbon.column.compressor", "lz4", nil, "snappy, zstd or gzip"},
+		{"parquet_writer_version", "1", nil, "v1 or v2"},
 		{"local_dictionary_include", "", nil, "one or more"},
 		{"local_dictionary_include", "photo", nil, "which is BINARY"},
 		{"local_dictionary_exclude", "city", pairs{"local_dictionary_include": "city"}, "also in"},
@@ -137,6 +140,25 @@ func TestDefineRefusesProperties(t *testing.T) {
 	}
 }
 
+// Before the property had a meaning, a table could store any value under its name.
+func TestAStoredBadWriterVersionMeansTheDefault(t *testing.T) {
+	table := orders(pairs{"parquet_writer_version": "PARQUET_2_0"})
+	for _, change := range []struct {
+		set  pairs
+		want schema.WriterVersion
+	}{{pairs{"comment": "new"}, schema.WriterV2}, {pairs{"parquet_writer_version": "V1"}, schema.WriterV1}} {
+		altered, _, err := table.SetProperties(change.set)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := altered.Settings(); err != nil || got.WriterVersion != change.want {
+			t.Errorf("after setting %v: got %q, %v", change.set, got.WriterVersion, err)
+		}
+	}
+	_, _, err := table.SetProperties(pairs{"parquet_writer_version": "v3"})
+	wantError(t, err, "v1 or v2")
+}
+
 func TestEffectiveProperties(t *testing.T) {
 	list, err := orders(pairs{"sort_columns": "id", "local_dictionary_threshold": "5", "owner": "Sales"}).EffectiveProperties()
 	if err != nil {
@@ -148,6 +170,7 @@ func TestEffectiveProperties(t *testing.T) {
 		{Name: "range_column", Value: "none", Default: true},
 		{Name: "table_blocksize", Value: "1024", Default: true},
 		{Name: "local_dictionary_threshold", Value: "automatic", Default: true},
+		{Name: "parquet_writer_version", Value: "v2", Default: true},
 		{Name: "owner", Value: "Sales"},
 	} {
 		if !slices.Contains(list, want) {

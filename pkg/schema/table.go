@@ -36,6 +36,17 @@ const (
 	Gzip   Compressor = "gzip"
 )
 
+// WriterVersion names the generation of Parquet's encodings that blocks may use.
+type WriterVersion string
+
+// The writer versions.
+const (
+	// WriterV1 has the plain and dictionary encodings only, which Spark before 3.4 needs.
+	WriterV1 WriterVersion = "v1"
+	// WriterV2 adds the delta encodings.
+	WriterV2 WriterVersion = "v2"
+)
+
 // PageRows is the number of rows in a full page of a block.
 const PageRows = 32000
 
@@ -55,8 +66,9 @@ type Settings struct {
 	// BlockletSize is as given: it may exceed BlockSize.
 	BlockletSize int64
 	// PageSize is the raw size of one column at which a page ends early.
-	PageSize   int64
-	Compressor Compressor
+	PageSize      int64
+	Compressor    Compressor
+	WriterVersion WriterVersion
 	// NoDictionary lists the columns that must not use a local dictionary.
 	NoDictionary []int
 	// DictionaryThreshold caps a dictionary's entries. It is 0 unless the table sets it.

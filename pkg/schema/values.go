@@ -63,6 +63,12 @@ func (v *values) scope() SortScope {
 	return SortScope(v.choice("sort_scope", string(NoSort), string(LocalSort), string(GlobalSort)))
 }
 
+const writerVersion = "parquet_writer_version"
+
+func (v *values) writerVersion() WriterVersion {
+	return WriterVersion(v.choice(writerVersion, string(WriterV1), string(WriterV2)))
+}
+
 // integer returns a whole number from low to high, or 0 when none is given.
 func (v *values) integer(name string, low, high int) int {
 	n, ok := parseInteger(v.given[name], low, high)

@@ -16,6 +16,7 @@ READERS: dict[str, Callable[[Path], pa.Table]] = {
     "DuckDB": lambda path: duckdb.read_parquet(str(path)).to_arrow_table(),
     "Polars": lambda path: pl.read_parquet(path).to_arrow(),
 }
+V1_ENCODINGS = {"PLAIN", "RLE_DICTIONARY", "RLE"}  # RLE is that of the levels
 
 
 def spell(array: pa.Array) -> list[Any]:
@@ -46,10 +47,21 @@ def is_map_entry(kind: pa.DataType) -> bool:
     return bool(pa.types.is_struct(kind) and kind.field(0).name == "key")
 
 
+def encodings(folder: Path) -> set[str]:
+    found: set[str] = set()
+    for path in folder.glob("*.parquet"):
+        for group in pq.read_metadata(path).to_dict()["row_groups"]:
+            found.update(*(column["encodings"] for column in group["columns"]))
+    return found
+
+
 def main() -> None:
     failed = False
     for folder in sorted(Path(sys.argv[1]).iterdir()):
         want = json.loads((folder / "rows.json").read_text())
+        if folder.name.startswith("v1") and (others := encodings(folder) - V1_ENCODINGS):
+            failed = True
+            print(f"{folder.name} FAIL: it has {others}")
         for name, read in READERS.items():
             print(folder.name, name, flush=True)
             batches = [batch for path in sorted(folder.glob("*.parquet")) for batch in read(path).to_batches()]

@@ -16,11 +16,11 @@ var (
 
 // DirectEncodings lists the encodings of a type that need no dictionary, the quickest to read first.
 // BYTE_STREAM_SPLIT is left out because Spark's vectorized reader has long refused it.
-func DirectEncodings(t format.Type) []format.Encoding {
-	switch t {
-	case format.Int32, format.Int64:
+func DirectEncodings(t format.Type, withDelta bool) []format.Encoding {
+	switch {
+	case withDelta && (t == format.Int32 || t == format.Int64):
 		return integerEncodings
-	case format.ByteArray:
+	case withDelta && t == format.ByteArray:
 		return bytesEncodings
 	default:
 		return plainOnly
