@@ -70,6 +70,46 @@ func TestEachCallFailsInTurn(t *testing.T) {
 	}
 }
 
+func recovered(work func()) (value any) {
+	defer func() { value = recover() }()
+	work()
+	return nil
+}
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	data := oneColumn(of(schema.Binary), 500, noise(1000))
+	for _, c := range []struct {
+		name     string
+		pageSize int64
+		next     func(*blockwriter.Writer)
+	}{
+		{"Write", 50_000, func(*blockwriter.Writer) {}},
+		{"Flush, from the background", 200_000, func(w *blockwriter.Writer) { _, _ = w.Flush() }},
+		{"Flush itself", 1 << 20, func(w *blockwriter.Writer) { _, _ = w.Flush() }},
+		{"Close", 200_000, func(w *blockwriter.Writer) { _ = w.Close() }},
+	} {
+		store := new(faultyStore)
+		w, err := blockwriter.New(blockwriter.Options{
+			Columns: data.columns, Settings: schema.Settings{PageSize: c.pageSize, BlockSize: 1},
+			Create: store.create, Finished: func(blockwriter.Block) { panic(errInjected) },
+		})
+		must(t, err)
+		got, _ := recovered(func() {
+			must(t, w.Write(data.rows))
+			c.next(w)
+		}).(error)
+		if !errors.Is(got, errInjected) {
+			t.Errorf("%s: recovered %v", c.name, got)
+		}
+		if blocks, err := w.Flush(); err == nil || w.Write(data.rows) == nil {
+			t.Errorf("%s: after the panic, got %d blocks and no error", c.name, len(blocks))
+		}
+		if must(t, w.Close()); store.open != 0 {
+			t.Errorf("%s: %d files are open", c.name, store.open)
+		}
+	}
+}
+
 func TestCloseWithoutFlush(t *testing.T) {
 	data, store := oneColumn(of(schema.Binary), 500, noise(1000)), new(faultyStore)
 	w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Settings: schema.Settings{PageSize: 50_000, BlockletSize: 1}, Create: store.create})

@@ -2,16 +2,14 @@ package blockwriter
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/dict"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
+	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
 
 const (
@@ -188,19 +186,14 @@ func (p *placer) sealDictionaries() error {
 // eachChunk shares the chunks out between the workers, one of which is the calling goroutine.
 func (p *placer) eachChunk(do func(e *encoder, chunk int) error) error {
 	var taken atomic.Int64
-	work := func(e *encoder) error {
+	return parallel.Run(p.workers, func(worker int) error {
 		for i := int(taken.Add(1)) - 1; i < len(p.chunks); i = int(taken.Add(1)) - 1 {
-			if err := do(e, i); err != nil {
+			if err := do(p.encoders[worker], i); err != nil {
 				return fmt.Errorf("encode column %q: %w", p.chunks[i].leaf.path[0], err)
 			}
 		}
 		return nil
-	}
-	var others errgroup.Group
-	for _, e := range p.encoders[1:p.workers] {
-		others.Go(func() error { return work(e) })
-	}
-	return cmp.Or(work(p.encoders[0]), others.Wait())
+	})
 }
 
 // endBlocklet writes the open blocklet to the block, and creates the file if it is the first.

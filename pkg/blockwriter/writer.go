@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime"
 
+	"github.com/carbonload/carbonload/pkg/internal/parallel"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -56,15 +57,22 @@ type ColumnStats struct {
 	Fields []ColumnStats
 }
 
-var errClosed = errors.New("the block writer is closed")
+var (
+	errClosed   = errors.New("the block writer is closed")
+	errPanicked = errors.New("the block writer has panicked")
+)
 
 // Writer turns rows into blocks. It is not safe for concurrent use.
 // After an error, every Write and Flush returns that error.
+//
+// A panic on one of its goroutines, as in Create, is repeated in a later Write, Flush or Close,
+// where the caller can recover from it. Its value is then an error that tells the first value and
+// stack. After a panic, Write and Flush fail and Close still works.
 type Writer struct {
 	// While the caller fills one page, the other is encoded and placed in the background.
 	filling, placing *page
 	placer           *placer
-	placed           chan error // non-nil while a page is in the background
+	background       *parallel.Job // non-nil while a page is in the background
 	err              error
 }
 
@@ -94,55 +102,74 @@ func New(options Options) (*Writer, error) {
 
 // Write adds rows, and copies what it needs of them. The output does not depend on how rows are batched.
 func (w *Writer) Write(batch *row.Batch) error {
-	for next := 0; next < batch.Len() && w.err == nil; {
-		next, w.err = w.filling.add(batch, next)
-		if w.err == nil && w.filling.full() {
-			w.handOver()
+	return w.guard(func() (err error) {
+		for next := 0; next < batch.Len() && err == nil; {
+			if next, err = w.filling.add(batch, next); err == nil && w.filling.full() {
+				err = w.handOver()
+			}
 		}
+		return err
+	})
+}
+
+// guard runs work unless the writer has failed, and fails the writer if work does or panics.
+func (w *Writer) guard(work func() error) error {
+	if w.err == nil {
+		w.err = errPanicked // it stays if work never returns
+		w.err = work()
 	}
 	return w.err
 }
 
 // handOver sends the page to the background, once the one before it has been placed.
-func (w *Writer) handOver() {
-	if w.wait(); w.err != nil {
-		return
+func (w *Writer) handOver() error {
+	if err := w.wait(); err != nil {
+		return err
 	}
 	w.filling, w.placing = w.placing, w.filling
-	p, placed := w.placing, make(chan error, 1)
-	w.placed = placed
-	go func() { placed <- w.placer.place(p) }()
+	p := w.placing
+	w.background = parallel.Start(func() error { return w.placer.place(p) })
+	return nil
 }
 
-func (w *Writer) wait() {
-	if w.placed != nil {
-		w.err, w.placed = cmp.Or(w.err, <-w.placed), nil
+func (w *Writer) wait() error {
+	job := w.background
+	if job == nil {
+		return nil
 	}
+	w.background = nil
+	return job.Wait()
 }
 
 // Flush ends the page and the block, and returns the blocks finished since the last Flush.
 // The writer stays usable.
-func (w *Writer) Flush() ([]Block, error) {
-	w.wait()
-	if w.err == nil && w.filling.rows > 0 {
-		w.err = w.placer.place(w.filling)
+func (w *Writer) Flush() (blocks []Block, err error) {
+	err = w.guard(func() error {
+		err := w.wait()
+		if err == nil && w.filling.rows > 0 {
+			err = w.placer.place(w.filling)
+		}
+		if err == nil {
+			blocks, err = w.placer.flush()
+		}
+		return err
+	})
+	if err != nil {
+		_ = w.wait() // Create must not be called from now on
 	}
-	if w.err != nil {
-		return nil, w.err
-	}
-	var blocks []Block
-	blocks, w.err = w.placer.flush()
-	return blocks, w.err
+	return blocks, err
 }
 
 // Close drops the rows that were not flushed, closes an unfinished file and removes the
 // scratch files. Deleting the blocks that no Flush has returned is left to the caller.
-func (w *Writer) Close() error {
+func (w *Writer) Close() (err error) {
 	if w.placer == nil {
 		return nil
 	}
-	w.wait()
-	err := errors.Join(w.placer.close(), w.filling.file.Close(), w.placing.file.Close())
-	*w = Writer{err: errClosed}
-	return err
+	defer func() { // also when wait panics
+		err = errors.Join(w.placer.close(), w.filling.file.Close(), w.placing.file.Close())
+		*w = Writer{err: errClosed}
+	}()
+	_ = w.wait() // that page is dropped anyway
+	return nil
 }

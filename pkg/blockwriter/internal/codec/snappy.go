@@ -4,10 +4,11 @@ import (
 	"encoding/binary"
 	"io"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
 
 const (
@@ -51,17 +52,12 @@ func (c *Snappy) Write(data []byte) (int, error) {
 func (c *Snappy) compress(round []byte) []piece {
 	pieces := c.pieces[:(len(round)+snappyPiece-1)/snappyPiece]
 	var taken atomic.Int64
-	work := func() {
+	_ = parallel.Run(min(c.goroutines, len(pieces)/leastPieces), func(int) error {
 		for i := int(taken.Add(1)) - 1; i < len(pieces); i = int(taken.Add(1)) - 1 {
 			pieces[i].compress(round[i*snappyPiece:min((i+1)*snappyPiece, len(round))], c.effort)
 		}
-	}
-	var others sync.WaitGroup
-	for range min(c.goroutines, len(pieces)/leastPieces) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
+		return nil
+	})
 	return pieces
 }
 
