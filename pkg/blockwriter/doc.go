@@ -53,6 +53,6 @@
 //
 // The output depends on the rows, the Flushes and the Settings alone. So dictionaries have the
 // fixed limit above, and one goroutine may always use about 32 MiB to encode, though ordinary
-// tables need a few MiB for both. The rest follows Options.Memory: up to a quarter each for the
-// page being filled and the page being encoded, and five twelfths for the encoded blocklet.
+// tables need a few MiB for both. The rest follows Options.Memory: three twelfths for the page
+// being filled, four for the page being encoded and its encoders, and five for the encoded blocklet.
 package blockwriter

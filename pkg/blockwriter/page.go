@@ -17,8 +17,6 @@ const (
 
 	// rowOverhead is what each row adds to a column's raw size, as in CarbonData.
 	rowOverhead = 4
-	// minPageMemory keeps a tiny budget from spilling value by value.
-	minPageMemory = 64 << 10
 )
 
 // page holds the rows of one page, as a vector for each leaf.
@@ -66,14 +64,14 @@ func (l *leafPage) size() int64 {
 	return int64(l.reps.Len()+l.defs.Len()+l.data.Len()) + 8*int64(l.numbers.Len()) + 4*int64(l.lengths.Len())
 }
 
-func newPage(l *layout, options Options) *page {
+func newPage(l *layout, options Options, memory shares) *page {
 	return &page{
 		layout:   l,
 		leaves:   make([]leafPage, len(l.leaves)),
 		nulls:    make([]int64, l.nodes),
 		raw:      make([]int64, len(l.columns)),
 		rawLimit: options.Settings.PageSize,
-		budget:   int(min(max(options.Memory/8, minPageMemory), 1<<30)), // vectors allocate up to twice what they hold
+		budget:   memory.pageBudget(),
 		file:     spill.NewFile(options.ScratchDir),
 	}
 }
@@ -146,17 +144,23 @@ func (p *page) reset() {
 // empty clears each vector's memory with the given function. That memory is used again,
 // unless columns that were large at different times have together kept too much.
 func (p *page) empty(clearVector func(vector)) {
-	allocated := 0
 	for v := range p.vectors {
-		allocated += v.Allocated()
 		clearVector(v)
 	}
-	if allocated/2 > p.budget+groupBytes {
+	if p.allocated()/vectorSlack > p.budget+groupBytes {
 		for v := range p.vectors {
 			v.Release()
 		}
 	}
 	p.held = 0
+}
+
+// allocated returns the bytes of memory that the vectors have, used or not.
+func (p *page) allocated() (size int) {
+	for v := range p.vectors {
+		size += v.Allocated()
+	}
+	return size
 }
 
 func (p *page) vectors(yield func(vector) bool) {

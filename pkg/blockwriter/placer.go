@@ -12,36 +12,34 @@ import (
 	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
 
-const (
-	// minWorkerBytes is the least raw data that is worth a goroutine.
-	minWorkerBytes = 64 << 10
-	// encoderBaseMemory is about what an encoder needs beside copies of its page.
-	encoderBaseMemory = 1 << 20
-)
+// minEncoderBytes is the least raw data that is worth a goroutine.
+const minEncoderBytes = 64 << 10
 
 // placer encodes pages and decides in which blocklet and block each belongs.
 type placer struct {
 	layout  *layout
 	options Options
+	memory  shares
 
 	// The open blocklet is chunks, whose pages are in spool.
 	chunks []chunk
 	spool  *spill.Spool
 
 	encoders []*encoder
-	workers  int // how many of them the current page may use
+	active   int // how many of them the current page may use
 
 	block    *blockFile
 	output   *bufio.Writer
 	finished []Block
 }
 
-func newPlacer(l *layout, options Options) *placer {
+func newPlacer(l *layout, options Options, memory shares) *placer {
 	p := &placer{
 		layout:  l,
 		options: options,
+		memory:  memory,
 		chunks:  make([]chunk, len(l.leaves)),
-		spool:   spill.NewSpool(options.Memory/12*5, options.ScratchDir),
+		spool:   spill.NewSpool(memory.blocklet, options.ScratchDir),
 		block:   newBlockFile(l),
 	}
 	for i, leaf := range l.leaves {
@@ -152,9 +150,9 @@ func (p *placer) sizeOrLimit() (int64, error) {
 // encode adds a page to the open blocklet.
 func (p *placer) encode(pg *page) error {
 	total, largest := pg.sizes()
-	perEncoder := encoderBaseMemory + 4*min(largest, maxLoadedData)
-	p.workers = int(max(1, min(int64(min(p.options.Concurrency, len(p.chunks))), total/minWorkerBytes, p.options.Memory/4/perEncoder)))
-	for len(p.encoders) < p.workers {
+	useful := min(int64(p.options.Concurrency), int64(len(p.chunks)), total/minEncoderBytes)
+	p.active = int(max(1, min(useful, p.memory.encoders(int64(pg.allocated()), largest))))
+	for len(p.encoders) < p.active {
 		p.encoders = append(p.encoders, &encoder{store: pageStore{compressor: codec.New(p.layout.codec, p.options.Concurrency), spool: p.spool}})
 	}
 
@@ -183,12 +181,12 @@ func (p *placer) sealDictionaries() error {
 	})
 }
 
-// eachChunk shares the chunks out between the workers, one of which is the calling goroutine.
+// eachChunk shares the chunks out between the active encoders, one of which runs on the calling goroutine.
 func (p *placer) eachChunk(do func(e *encoder, chunk int) error) error {
 	var taken atomic.Int64
-	return parallel.Run(p.workers, func(worker int) error {
+	return parallel.Run(p.active, func(n int) error {
 		for i := int(taken.Add(1)) - 1; i < len(p.chunks); i = int(taken.Add(1)) - 1 {
-			if err := do(p.encoders[worker], i); err != nil {
+			if err := do(p.encoders[n], i); err != nil {
 				return fmt.Errorf("encode column %q: %w", p.chunks[i].leaf.path[0], err)
 			}
 		}

@@ -97,7 +97,8 @@ func New(options Options) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("blockwriter: %w", err)
 	}
-	return &Writer{filling: newPage(l, options), placing: newPage(l, options), placer: newPlacer(l, options)}, nil
+	memory := divideMemory(options.Memory)
+	return &Writer{filling: newPage(l, options, memory), placing: newPage(l, options, memory), placer: newPlacer(l, options, memory)}, nil
 }
 
 // Write adds rows, and copies what it needs of them. The output does not depend on how rows are batched.
