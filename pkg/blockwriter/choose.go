@@ -13,17 +13,18 @@ import (
 const (
 	sampleValues = 2048
 	sampleBytes  = 64 << 10
-	// choicePages is for how many pages a sample's verdict stands.
+	// choicePages is how many pages keep an encoding before another sample is tried.
 	choicePages = 8
-	// maxHorizon is the most pages over which a dictionary may earn back its cost.
+	// maxHorizon is the most later pages over which the cost of new dictionary entries is spread.
 	maxHorizon = 32
 	// negligibleSize is a cost for each page that is not worth weighing.
 	negligibleSize = 256
 
-	// These fractions of a sample's size under codec.Quick decide on codec.Thorough.
+	// codec.Thorough is tried if it takes PLAIN below tolerableLoss of the best size under codec.Quick,
+	// and chosen if it takes some encoding below worthwhileSaving of that size.
 	tolerableLoss    = 0.95
 	worthwhileSaving = 0.94
-	// maxThoroughLength leaves out long values, where it would be most of a load's time.
+	// maxThoroughLength is the greatest mean length for codec.Thorough. On longer values it would take most of a load's time.
 	maxThoroughLength = 48
 )
 
@@ -60,8 +61,8 @@ func (e *encoder) chooseDirect(c *chunk, v encode.Values) directChoice {
 	v = sample(v)
 	encoding, size := e.smallest(v, c.leaf.encodings, codec.Quick)
 	effort := codec.Quick
-	// Time is spent on short matches only where missing them loses to the usual
-	// Parquet page, which is PLAIN with all of them found, and where they save much.
+	// Other writers' pages are about as large as PLAIN under codec.Thorough. The slower
+	// compression is paid for only where our page would otherwise be larger than that.
 	if len(v.Data) <= maxThoroughLength*v.Len() && e.measure(v, format.Plain, codec.Thorough) < tolerableLoss*size {
 		if other, smaller := e.smallest(v, c.leaf.encodings, codec.Thorough); smaller < worthwhileSaving*size {
 			encoding, effort, size = other, codec.Thorough, smaller
@@ -110,7 +111,7 @@ func (e *encoder) dictionaryPays(c *chunk, d *dict.Dictionary, v encode.Values, 
 	if g.after == g.before {
 		return true
 	}
-	// Entries can be earned back only while the dictionary has room for more pages.
+	// Only the pages that fit before the dictionary is full can share the cost of its entries.
 	room := float64(min(ctx.maxEntries, int(int64(ctx.maxMemory)*int64(d.Len())/int64(d.Memory()))) - g.before)
 	horizon := ctx.horizon
 	for horizon > 0 && g.project(horizon) > room {

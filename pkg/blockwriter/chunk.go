@@ -11,7 +11,7 @@ import (
 // maxHeaderSize bounds the header of a dictionary page.
 const maxHeaderSize = 48
 
-// chunk is one leaf's part of the open blocklet.
+// chunk is a Parquet column chunk: one leaf's part of the open blocklet.
 type chunk struct {
 	leaf  *node
 	pages []dataPage
@@ -20,7 +20,8 @@ type chunk struct {
 	dictionary *dict.Dictionary
 	// dictionaryEnded says that further pages do without it.
 	dictionaryEnded bool
-	// sealed is the dictionary page that was last made, of sealedEntries entries.
+	// To seal a chunk is to encode its dictionary page, which makes its size exact.
+	// sealed is the last such page, and holds sealedEntries entries.
 	sealed        *storedPage
 	sealedEntries int
 

@@ -118,7 +118,7 @@ func (e *encoder) statsOfIndexes(d *dict.Dictionary, t format.Type) stats {
 func (e *encoder) keepDictionary(p *dataPage, c *chunk, d *dict.Dictionary, ctx pageContext) error {
 	p.encoding, p.dictionaryEntries = format.RLEDictionary, d.Len()
 	if d.Memory() > ctx.maxMemory {
-		// Too large to keep, so it goes to the spool now. Only what a take-back would need stays.
+		// Too large to keep, so it goes to the spool now. Only the entries of the earlier pages stay, in case this one is taken back.
 		err := e.seal(c, d, d.Len())
 		c.endDictionary()
 		return err

@@ -12,8 +12,8 @@ import (
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
-// spoolPiece is how much compressed output is gathered before it goes to the spool.
-const spoolPiece = 256 << 10
+// spoolWriteSize is how much compressed output is gathered before it goes to the spool.
+const spoolWriteSize = 256 << 10
 
 var errPageTooLarge = errors.New("a page passes Parquet's limit of 2 GiB: lower TABLE_PAGE_SIZE_INMB")
 
@@ -47,7 +47,7 @@ func (s *pageStore) put(body []byte, effort codec.Effort) error {
 
 // Write takes the compressor's output.
 func (s *pageStore) Write(compressed []byte) (int, error) {
-	if s.pending = append(s.pending, compressed...); len(s.pending) < spoolPiece {
+	if s.pending = append(s.pending, compressed...); len(s.pending) < spoolWriteSize {
 		return len(compressed), nil
 	}
 	return len(compressed), s.drain()

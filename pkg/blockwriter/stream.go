@@ -19,7 +19,7 @@ const (
 
 // windows reads a leaf's values a few at a time.
 type windows struct {
-	*encoder
+	encoder      *encoder // lends its buffers and its compressor
 	physical     format.Type
 	numberReader *spill.Reader[int64]
 	lengthReader *spill.Reader[int32]
@@ -40,11 +40,11 @@ func (e *encoder) windows(t format.Type, l *leafPage) *windows {
 func (w *windows) next() (v encode.Values, long int, err error) {
 	v.Type = w.physical
 	if !encode.IsBytes(v.Type) {
-		v.Numbers, err = w.numberReader.Next(&w.numbers, windowEntries)
+		v.Numbers, err = w.numberReader.Next(&w.encoder.numbers, windowEntries)
 		return v, 0, err
 	}
 	if len(w.pending) == 0 {
-		if w.pending, err = w.lengthReader.Next(&w.lengths, windowEntries); err != nil {
+		if w.pending, err = w.lengthReader.Next(&w.encoder.lengths, windowEntries); err != nil {
 			return v, 0, err
 		}
 	}
@@ -57,7 +57,7 @@ func (w *windows) next() (v encode.Values, long int, err error) {
 		return v, long, nil
 	}
 	v.Lengths, w.pending = w.pending[:n], w.pending[n:]
-	v.Data, err = w.dataReader.Next(&w.data, size)
+	v.Data, err = w.dataReader.Next(&w.encoder.data, size)
 	return v, 0, err
 }
 
@@ -126,8 +126,8 @@ func (w *windows) streamValues(s *stats, count int) error {
 		} else {
 			count -= v.Len()
 			s.merge(v.Type, statsOf(v))
-			w.body = encode.AppendPlain(w.body[:0], v)
-			_, err = w.store.compressor.Write(w.body)
+			w.encoder.body = encode.AppendPlain(w.encoder.body[:0], v)
+			_, err = w.encoder.store.compressor.Write(w.encoder.body)
 		}
 		if err != nil {
 			return err
@@ -137,18 +137,18 @@ func (w *windows) streamValues(s *stats, count int) error {
 }
 
 func (w *windows) streamLongValue(s *stats, length int) error {
-	if err := binary.Write(w.store.compressor, binary.LittleEndian, uint32(length)); err != nil {
+	if err := binary.Write(w.encoder.store.compressor, binary.LittleEndian, uint32(length)); err != nil {
 		return err
 	}
 	for done := 0; done < length; done += windowBytes {
-		piece, err := w.dataReader.Next(&w.data, min(windowBytes, length-done))
+		part, err := w.dataReader.Next(&w.encoder.data, min(windowBytes, length-done))
 		if err != nil {
 			return err
 		}
 		if done == 0 {
-			s.merge(w.physical, stats{min: boundOf(piece), max: boundOf(piece)})
+			s.merge(w.physical, stats{min: boundOf(part), max: boundOf(part)})
 		}
-		if _, err := w.store.compressor.Write(piece); err != nil {
+		if _, err := w.encoder.store.compressor.Write(part); err != nil {
 			return err
 		}
 	}

@@ -27,25 +27,26 @@ func (p *parser) dropTable() Statement {
 
 // tableParser reads CREATE TABLE from its columns on.
 type tableParser struct {
-	*columnParser
-	table    schema.Table
-	given    pairs
-	location string
+	*parser
+	columnParser *columnParser
+	table        schema.Table
+	given        pairs
+	location     string
 }
 
 func (p *parser) createTable() Statement {
 	create := &CreateTable{IfNotExists: p.accept("IF NOT EXISTS")}
 	name := p.token
 	create.Table = p.tableName()
-	t := tableParser{columnParser: newColumnParser(p)}
+	t := tableParser{parser: p, columnParser: newColumnParser(p)}
 	if p.is("(") {
-		t.table.Columns = t.columns()
+		t.table.Columns = t.columnParser.columns()
 	}
 	t.clauses()
 
 	t.table.Properties = t.given.values
 	definition, warnings, err := schema.Define(t.table)
-	p.blame(err, t.given.keys, t.declared, name)
+	p.blame(err, t.given.keys, t.columnParser.declared, name)
 	create.Definition, create.Location, create.Warnings = definition, t.location, slices.Concat(t.given.warnings, warnings)
 	return create
 }
@@ -98,23 +99,24 @@ func (p *tableParser) locationClause() {
 // partitionedBy reads further columns. A name with no type, as Spark writes it,
 // moves a column of the table here.
 func (p *tableParser) partitionedBy() {
+	columns := p.columnParser
 	stored := make(map[string]schema.Column, len(p.table.Columns))
 	for _, column := range p.table.Columns {
 		if _, repeated := stored[column.Name]; repeated {
-			p.fail(p.declared[column.Name], "column %.80q is declared twice; names must differ in more than case", column.Name)
+			p.fail(columns.declared[column.Name], "column %.80q is declared twice; names must differ in more than case", column.Name)
 		}
 		stored[column.Name] = column
 	}
 	p.list(func() {
-		name := p.declare()
+		name := columns.declare()
 		column, exists := stored[name]
 		switch {
 		case p.is("("):
-			p.fail(p.declared[name], "partition transforms are not supported; partition by a plain column")
+			p.fail(columns.declared[name], "partition transforms are not supported; partition by a plain column")
 		case !p.is(",") && !p.is(")"):
-			column = p.definition(name, 0)
+			column = columns.definition(name, 0)
 		case !exists:
-			p.fail(p.declared[name], "%.80q is not among the table's other columns; give it a type to declare it here", name)
+			p.fail(columns.declared[name], "%.80q is not among the table's other columns; give it a type to declare it here", name)
 		default:
 			delete(stored, name)
 		}

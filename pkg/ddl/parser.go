@@ -145,18 +145,18 @@ func (p *parser) accept(phrase string) bool {
 	return ok
 }
 
-// match is accept that also returns the stretch of the script that it passed.
-func (p *parser) match(phrase string) (stretch token, ok bool) {
+// match is accept that also returns a token that covers what it passed.
+func (p *parser) match(phrase string) (passed token, ok bool) {
 	bookmark, first := p.lexer, p.token
-	stretch.start = first.start
+	passed.start = first.start
 	for word := range strings.SplitSeq(phrase, " ") {
 		if !p.is(word) {
 			p.lexer, p.token = bookmark, first
 			return token{}, false
 		}
-		stretch.end = p.advance().end
+		passed.end = p.advance().end
 	}
-	return stretch, true
+	return passed, true
 }
 
 // acceptUnlessLast passes an optional keyword, unless it is the name that must follow it.

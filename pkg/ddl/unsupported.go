@@ -15,8 +15,8 @@ type unsupported struct {
 func (p *parser) refuse(features []unsupported) {
 	for _, feature := range features {
 		for _, phrase := range feature.phrases {
-			if stretch, ok := p.match(phrase); ok {
-				p.fail(stretch, "%s is not supported; %s", cmp.Or(feature.name, phrase), feature.advice)
+			if passed, ok := p.match(phrase); ok {
+				p.fail(passed, "%s is not supported; %s", cmp.Or(feature.name, phrase), feature.advice)
 				return
 			}
 		}

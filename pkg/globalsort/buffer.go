@@ -8,20 +8,20 @@ import (
 )
 
 const (
-	chunkBits = 20
-	chunkSize = 1 << chunkBits
-	// maxBufferSize keeps chunk numbers within an entry's place, even when chunks are half empty.
+	slabBits = 20
+	slabSize = 1 << slabBits
+	// maxBufferSize keeps slab numbers within an entry's place, even when slabs are half empty.
 	maxBufferSize = 1 << 30
-	// A record in a chunk is its key's size and its row's size, as uint32, then the key and the row.
+	// A record in a slab is its key's size and its row's size, as uint32, then the key and the row.
 	recordHeader = 8
 	// keySlack lets a whole word be loaded from any byte of a key.
 	keySlack  = 8
 	entrySize = 16
 )
 
-// Touching new memory costs more than sorting it, so one task's memory serves the next.
+// The page faults of new memory cost more than the sort itself, so each Sorter reuses an earlier one's.
 var (
-	chunkPool  = sync.Pool{New: func() any { return (*[chunkSize]byte)(hugepage.Make[byte](chunkSize)) }}
+	slabPool   = sync.Pool{New: func() any { return (*[slabSize]byte)(hugepage.Make[byte](slabSize)) }}
 	bufferPool = sync.Pool{New: func() any { return new(buffer) }}
 )
 
@@ -29,15 +29,15 @@ var (
 type entry struct {
 	// word is the eight bytes of the key that the sort has come to.
 	word uint64
-	// place is the record's chunk and offset.
+	// place is the record's slab and offset.
 	place     uint32
 	partition uint32
 }
 
 // buffer holds unsorted records in memory.
 type buffer struct {
-	chunks  [][]byte
-	used    int // of the last chunk
+	slabs   [][]byte
+	used    int // of the last slab
 	entries []entry
 	spare   []entry // the other half of each radix pass
 	counts  []uint32
@@ -54,22 +54,22 @@ func (b *buffer) release() {
 }
 
 func (b *buffer) reset() {
-	for _, chunk := range b.chunks {
-		if len(chunk) == chunkSize {
-			chunkPool.Put((*[chunkSize]byte)(chunk))
+	for _, slab := range b.slabs {
+		if len(slab) == slabSize {
+			slabPool.Put((*[slabSize]byte)(slab))
 		}
 	}
-	clear(b.chunks)
-	b.chunks, b.entries, b.size = b.chunks[:0], b.entries[:0], 0
+	clear(b.slabs)
+	b.slabs, b.entries, b.size = b.slabs[:0], b.entries[:0], 0
 }
 
 func (b *buffer) add(partition int, key, row []byte) {
 	size := recordHeader + len(key) + len(row)
-	if len(b.chunks) == 0 || b.used+size+keySlack > chunkSize {
-		b.addChunk(size + keySlack)
+	if len(b.slabs) == 0 || b.used+size+keySlack > slabSize {
+		b.addSlab(size + keySlack)
 	}
-	last := len(b.chunks) - 1
-	record := b.chunks[last][b.used:]
+	last := len(b.slabs) - 1
+	record := b.slabs[last][b.used:]
 	binary.LittleEndian.PutUint64(record, uint64(len(key))|uint64(len(row))<<32)
 	copy(record[recordHeader:], key)
 	copy(record[recordHeader+len(key):], row)
@@ -80,25 +80,25 @@ func (b *buffer) add(partition int, key, row []byte) {
 		b.head.start(key)
 	}
 	b.head.note(key)
-	b.entries = append(b.entries, entry{place: uint32(last<<chunkBits | b.used), partition: uint32(partition)})
+	b.entries = append(b.entries, entry{place: uint32(last<<slabBits | b.used), partition: uint32(partition)})
 	b.used += size
 	b.size += int64(size) + 2*entrySize
 }
 
-func (b *buffer) addChunk(need int) {
-	if len(b.chunks) > 0 {
-		b.size += int64(max(chunkSize-b.used, 0))
+func (b *buffer) addSlab(need int) {
+	if len(b.slabs) > 0 {
+		b.size += int64(max(slabSize-b.used, 0))
 	}
-	if need > chunkSize {
-		b.chunks = append(b.chunks, make([]byte, need))
+	if need > slabSize {
+		b.slabs = append(b.slabs, make([]byte, need))
 	} else {
-		b.chunks = append(b.chunks, chunkPool.Get().(*[chunkSize]byte)[:])
+		b.slabs = append(b.slabs, slabPool.Get().(*[slabSize]byte)[:])
 	}
 	b.used = 0
 }
 
 func (b *buffer) at(place uint32) []byte {
-	return b.chunks[place>>chunkBits][place&(chunkSize-1):]
+	return b.slabs[place>>slabBits][place&(slabSize-1):]
 }
 
 func (b *buffer) key(place uint32) []byte {

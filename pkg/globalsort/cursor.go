@@ -1,6 +1,7 @@
 package globalsort
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -39,7 +40,7 @@ func (c *cursor) next() (bool, error) {
 		}
 	}
 	records := c.records
-	// The CPU cannot follow this many streams by itself. The row is needed only after the other runs' turns.
+	// The CPU's prefetcher cannot follow this many runs. The row has time to arrive, since other runs' rows usually come first.
 	prefetchAfter(&records[0])
 	shared, keySize, rowSize := int(records[0]), int(records[1]), int(records[2])
 	if shared|keySize|rowSize < 0x80 {
@@ -108,10 +109,15 @@ type File interface {
 	io.Closer
 }
 
+const defaultReadSize = 128 << 10
+
 // Source is a run that a Merger can open when its turn comes.
 type Source struct {
 	Run
 	Open func() (File, error)
+	// ReadSize is about how many bytes to read at once, memory allowing. The default, 128 KiB, stays
+	// in the CPU's cache and suits a local disk. Where each request is costly, 4 MiB is better.
+	ReadSize int64
 }
 
 // memory is the least that a cursor over the source needs.
@@ -133,11 +139,7 @@ func (s Source) cursor(partition int, extra int64) (cursor, error) {
 		file.Close()
 		return cursor{}, err
 	}
-	// A local read should stay in cache. Compressed runs are remote, where requests are what costs.
-	ideal := int64(128 << 10)
-	if s.Compressed {
-		ideal = 4 << 20
-	}
+	ideal := max(cmp.Or(s.ReadSize, defaultReadSize), frameSize)
 	size := min(left.end-left.start, int64(max(s.LargestFrame, frameSize))+min(extra+frameSize, ideal))
 	return cursor{file: file, run: s.Run, left: left, buffer: make([]byte, size)}, nil
 }

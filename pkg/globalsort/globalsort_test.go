@@ -23,7 +23,7 @@ type record struct {
 	key, row  []byte
 }
 
-// randomRecords draws keys with long shared prefixes and many repeats, and now and then a row larger than a chunk.
+// randomRecords draws keys with long shared prefixes and many repeats, and now and then a row larger than a slab.
 func randomRecords(random *rand.Rand, n, partitions int) []record {
 	prefix := strings.Repeat("p", random.IntN(3)*random.IntN(90))
 	letters, length := 1+random.IntN(200), 1+random.IntN(20)
@@ -35,7 +35,7 @@ func randomRecords(random *rand.Rand, n, partitions int) []record {
 		}
 		size := random.IntN(200)
 		if random.IntN(5000) == 0 {
-			size = chunkSize + random.IntN(100) - 150
+			size = slabSize + random.IntN(100) - 150
 		}
 		records[i] = record{random.IntN(partitions), append(key, 0), binary.BigEndian.AppendUint32(make([]byte, size), uint32(i))}
 	}
@@ -134,6 +134,29 @@ func TestAnyDamageNamesItsRun(t *testing.T) {
 					t.Fatalf("damage at byte %d: got %v", at, err)
 				}
 			}
+		}
+	}
+}
+
+// countingReader counts its reads.
+type countingReader struct {
+	data  *bytes.Reader
+	reads int
+}
+
+func (r *countingReader) ReadAt(p []byte, offset int64) (int, error) {
+	r.reads++
+	return r.data.ReadAt(p, offset)
+}
+
+func TestReadSizeSetsTheNumberOfReads(t *testing.T) {
+	options := Options{Memory: 64 << 20}
+	run, data := sortRun(t, slices.Repeat([]record{{row: make([]byte, 1000)}}, 2000), 1, options)
+	for readSize, want := range map[int64][2]int{0: {10, 20}, 4 << 20: {2, 2}, -1: {30, 70}} {
+		file := &countingReader{data: bytes.NewReader(data)}
+		source := Source{Run: run, ReadSize: readSize, Open: func() (File, error) { return sharedFile{file}, nil }}
+		if err := mergeAll(t.Context(), []Source{source}, 0, options, func([]byte) {}); err != nil || file.reads < want[0] || file.reads > want[1] {
+			t.Errorf("ReadSize %d: got %d reads and %v, want from %d to %d", readSize, file.reads, err, want[0], want[1])
 		}
 	}
 }

@@ -26,15 +26,15 @@ func (h *head) note(key []byte) {
 	}
 }
 
-// stretch is adjacent bytes of a key, and their place in a gathered word.
-type stretch struct {
+// byteGroup is adjacent bytes of a key, and their place in a gathered word.
+type byteGroup struct {
 	start int
 	shift uint
 	mask  uint64
 }
 
-// stretches locates the first eight bytes that may vary, and returns where the last of them ends.
-func (h *head) stretches() (found []stretch, end int) {
+// varyingGroups locates the first eight bytes that may vary, and returns where the last of them ends.
+func (h *head) varyingGroups() (found []byteGroup, end int) {
 	adjacent := false
 	for taken := uint(0); taken < 8; end++ {
 		if end < 8*headWords && byte(h.varying[end/8]>>(56-end%8*8)) == 0 {
@@ -42,7 +42,7 @@ func (h *head) stretches() (found []stretch, end int) {
 			continue
 		}
 		if !adjacent {
-			found, adjacent = append(found, stretch{start: end, shift: 8 * taken}), true
+			found, adjacent = append(found, byteGroup{start: end, shift: 8 * taken}), true
 		}
 		found[len(found)-1].mask |= 0xff << (56 - 8*taken)
 		taken++
@@ -52,11 +52,11 @@ func (h *head) stretches() (found []stretch, end int) {
 
 // gatherWords gives each entry its first word, and returns the depth at which the next one starts.
 func (b *buffer) gatherWords() int {
-	stretches, end := b.head.stretches()
+	groups, end := b.head.varyingGroups()
 	for i := range b.entries {
 		key, word := b.key(b.entries[i].place), uint64(0)
-		for _, s := range stretches {
-			word |= keyWord(key, s.start) >> (s.shift & 63) & s.mask
+		for _, g := range groups {
+			word |= keyWord(key, g.start) >> (g.shift & 63) & g.mask
 		}
 		b.entries[i].word = word
 	}

@@ -1,6 +1,7 @@
 // Package globalsort sorts more rows than fit in memory. A Sorter turns rows
 // into a run, ordered by partition and then by key; a Merger reads one
-// partition of many runs in key order.
+// partition of many runs in key order. A partition here is a numbered range of
+// a load, as package rangepart cuts it, and not a folder of PARTITIONED BY.
 //
 // Keys compare as bytes, and no key may be a proper prefix of another;
 // row.KeyEncoder makes such keys. Rows with equal keys keep the order in which
@@ -93,7 +94,7 @@ func (s *Sorter) releaseBuffer() {
 	}
 }
 
-// blameScratch keeps a fault in our own scratch runs from being taken for one in the caller's.
+// blameScratch drops the SourceError from a fault in a spilled run, so that the caller does not make one of its own runs again.
 func blameScratch(err error) error {
 	if bad, ok := errors.AsType[*SourceError](err); ok {
 		return fmt.Errorf("reading back scratch data: %w", bad.Err)

@@ -16,7 +16,7 @@ func (t Table) SetProperties(given map[string]string) (altered Table, warnings [
 		}
 	}
 	strict := values{given: given}
-	strict.integer("global_sort_partitions", 1, maxPartitions)
+	strict.integer("global_sort_partitions", 1, maxRanges)
 	if strict.err != nil {
 		return Table{}, nil, strict.err
 	}

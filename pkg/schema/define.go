@@ -12,8 +12,8 @@ const (
 	MaxColumns = 20000
 	// MaxNesting is how deep ARRAY, STRUCT and MAP may lie within each other.
 	MaxNesting = 32
-	// maxPartitions bounds the partitions that a load is cut into.
-	maxPartitions = 100000
+	// maxRanges bounds the ranges that a load is cut into.
+	maxRanges = 100000
 )
 
 const maxPrecision = 38

@@ -30,7 +30,7 @@ type LoadOptions struct {
 	SortScope            SortScope
 	GlobalSortPartitions int
 	ScaleFactor          int
-	// SortColumnBounds holds hand-picked partition bounds, each with one text per sort column.
+	// SortColumnBounds holds hand-picked bounds between ranges, each with one text per sort column.
 	SortColumnBounds [][]string
 
 	Label  string

@@ -65,7 +65,7 @@ var optionReaders = map[string]func(r *optionsReader, name string){
 	"bad_record_path":           func(r *optionsReader, name string) { r.BadRecordPath = r.trimmed(name) },
 	"max_bad_records":           (*optionsReader).readMaxBadRecords,
 	"sort_scope":                func(r *optionsReader, _ string) { r.SortScope = r.scope() },
-	"global_sort_partitions":    func(r *optionsReader, name string) { r.GlobalSortPartitions = r.integer(name, 1, maxPartitions) },
+	"global_sort_partitions":    func(r *optionsReader, name string) { r.GlobalSortPartitions = r.integer(name, 1, maxRanges) },
 	"scale_factor":              func(r *optionsReader, name string) { r.ScaleFactor = r.integer(name, 1, 300) },
 	"sort_column_bounds":        (*optionsReader).readBounds,
 	"label":                     (*optionsReader).readLabel,
@@ -145,8 +145,8 @@ func (r *optionsReader) readBounds(name string) {
 	if text == "" {
 		return
 	}
-	if strings.Count(text, ";")+2 > maxPartitions {
-		r.fail(name, "is past the limit of %d partitions", maxPartitions)
+	if strings.Count(text, ";")+2 > maxRanges {
+		r.fail(name, "is past the limit of %d partitions", maxRanges)
 		return
 	}
 	for bound := range strings.SplitSeq(text, ";") {

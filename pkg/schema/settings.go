@@ -142,10 +142,10 @@ func (r *settingsReader) readRanges() {
 	// CarbonData creates a table whatever this holds, so only a count past our limit is refused.
 	const partitions = "global_sort_partitions"
 	if text := strings.TrimLeft(r.trimmed(partitions), "+0"); text != "" && strings.Trim(text, "0123456789") == "" {
-		s.GlobalSortPartitions = r.integer(partitions, 1, maxPartitions)
+		s.GlobalSortPartitions = r.integer(partitions, 1, maxRanges)
 	} else if r.has(partitions) {
 		r.ignore(partitions, "%.80q is not a whole number from 1 to %d, so the count follows from the input's size",
-			r.given[partitions], maxPartitions)
+			r.given[partitions], maxRanges)
 	}
 }
 

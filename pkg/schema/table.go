@@ -58,7 +58,7 @@ type Settings struct {
 	SortScope SortScope
 	// RangeColumn is -1 when the table has none.
 	RangeColumn int
-	// GlobalSortPartitions is 0 when the count follows from the input's size.
+	// GlobalSortPartitions is the number of ranges in a load, or 0 when that follows from the input's size.
 	GlobalSortPartitions int
 	LongStringColumns    []int
 

@@ -13,7 +13,7 @@ const (
 )
 
 // values reads table properties or load options by name. It keeps the first
-// error, so that a run of reads needs one check at its end.
+// error, so that a series of reads needs one check at its end.
 type values struct {
 	given    map[string]string
 	warnings []string
@@ -90,11 +90,11 @@ func (v *values) size(name string, low, high, fallback int) int64 {
 	}
 	n, ok := parseInteger(digits, low, high)
 	if !ok {
-		span := fmt.Sprintf(" from %d to %d", low, high)
+		limits := fmt.Sprintf(" from %d to %d", low, high)
 		if high == unbounded {
-			span = fmt.Sprintf(" from %d up", max(low, 0))
+			limits = fmt.Sprintf(" from %d up", max(low, 0))
 		}
-		v.refuse(name, "a whole number of megabytes"+span+", such as 512 or 512MB")
+		v.refuse(name, "a whole number of megabytes"+limits+", such as 512 or 512MB")
 	}
 	return int64(n) * megabyte
 }

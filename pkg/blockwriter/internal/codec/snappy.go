@@ -12,21 +12,21 @@ import (
 )
 
 const (
-	// snappyPiece keeps the match table and the window in the CPU's cache, and every offset within two bytes.
-	snappyPiece = 64 << 10
-	// roundPieces is how many pieces are shared out at once, and so held compressed.
-	roundPieces = 16
-	// leastPieces is the least that is worth another goroutine.
-	leastPieces = 4
+	// fragmentSize keeps the match table and the window in the CPU's cache, and every offset within two bytes.
+	fragmentSize = 64 << 10
+	// roundFragments is how many fragments are shared out at once, and so held compressed.
+	roundFragments = 16
+	// leastFragments is the least that is worth another goroutine.
+	leastFragments = 4
 )
 
 // Snappy writes the raw Snappy format, which has no streaming form. But its elements only
-// refer backwards, so pieces compressed apart can follow one another under a single length.
+// refer backwards, so fragments compressed apart can follow one another under a single length.
 type Snappy struct {
 	goroutines int
 	dst        io.Writer
 	effort     Effort
-	pieces     [roundPieces]piece
+	fragments  [roundFragments]fragment
 }
 
 // Start implements Compressor.
@@ -38,7 +38,7 @@ func (c *Snappy) Start(dst io.Writer, size int64, effort Effort) error {
 
 // Write implements Compressor.
 func (c *Snappy) Write(data []byte) (int, error) {
-	for round := range slices.Chunk(data, roundPieces*snappyPiece) {
+	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
 		for _, p := range c.compress(round) {
 			if _, err := c.dst.Write(p.elements()); err != nil {
 				return 0, err
@@ -48,17 +48,18 @@ func (c *Snappy) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// compress shares pieces out, or one column of long text would keep all the others waiting.
-func (c *Snappy) compress(round []byte) []piece {
-	pieces := c.pieces[:(len(round)+snappyPiece-1)/snappyPiece]
+// compress spreads the fragments over several goroutines. Otherwise a page with one column of long
+// text would be compressed by one core, while the encoders of its other columns wait.
+func (c *Snappy) compress(round []byte) []fragment {
+	fragments := c.fragments[:(len(round)+fragmentSize-1)/fragmentSize]
 	var taken atomic.Int64
-	_ = parallel.Run(min(c.goroutines, len(pieces)/leastPieces), func(int) error {
-		for i := int(taken.Add(1)) - 1; i < len(pieces); i = int(taken.Add(1)) - 1 {
-			pieces[i].compress(round[i*snappyPiece:min((i+1)*snappyPiece, len(round))], c.effort)
+	_ = parallel.Run(min(c.goroutines, len(fragments)/leastFragments), func(int) error {
+		for i := int(taken.Add(1)) - 1; i < len(fragments); i = int(taken.Add(1)) - 1 {
+			fragments[i].compress(round[i*fragmentSize:min((i+1)*fragmentSize, len(round))], c.effort)
 		}
 		return nil
 	})
-	return pieces
+	return fragments
 }
 
 // Close implements Compressor.
@@ -66,17 +67,17 @@ func (c *Snappy) Close() error { return nil }
 
 // Measure returns the size that data compresses to.
 func (c *Snappy) Measure(data []byte, effort Effort) (size int) {
-	for part := range slices.Chunk(data, snappyPiece) {
-		c.pieces[0].compress(part, effort)
-		size += len(c.pieces[0].elements())
+	for part := range slices.Chunk(data, fragmentSize) {
+		c.fragments[0].compress(part, effort)
+		size += len(c.fragments[0].elements())
 	}
 	return size
 }
 
-// piece is a whole Snappy block.
-type piece []byte
+// fragment is a whole Snappy block.
+type fragment []byte
 
-func (p *piece) compress(data []byte, effort Effort) {
+func (p *fragment) compress(data []byte, effort Effort) {
 	compress := s2.EncodeSnappy
 	if effort == Thorough {
 		compress = s2.EncodeSnappyBetter
@@ -85,7 +86,7 @@ func (p *piece) compress(data []byte, effort Effort) {
 }
 
 // elements drops the length from the front.
-func (p *piece) elements() []byte {
+func (p *fragment) elements() []byte {
 	_, n := binary.Uvarint(*p)
 	return (*p)[n:]
 }

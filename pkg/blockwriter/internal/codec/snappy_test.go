@@ -29,7 +29,7 @@ func compress(t testing.TB, c Compressor, dst io.Writer, page []byte) {
 }
 
 func TestSnappyIsOneBlockWhateverTheGoroutines(t *testing.T) {
-	for _, size := range []int{0, 1, snappyPiece, snappyPiece + 1, 2*roundPieces*snappyPiece + 7} {
+	for _, size := range []int{0, 1, fragmentSize, fragmentSize + 1, 2*roundFragments*fragmentSize + 7} {
 		page := words(size)
 		var alone, shared bytes.Buffer
 		compress(t, &Snappy{goroutines: 1}, &alone, page)

@@ -66,7 +66,7 @@ func hashBytes(value []byte) uint32 {
 func (d *Dictionary) indexBytes(indexes, lengths []int32, data []byte) {
 	for group := range slices.Chunk(lengths, groupSize) {
 		switch n := int(group[0]); {
-		case isRun(group, data):
+		case allSame(group, data):
 			index := d.findOrAdd(hashBytes(data[:n]), data[:n])
 			for i := range group {
 				indexes[i] = index
@@ -81,8 +81,8 @@ func (d *Dictionary) indexBytes(indexes, lengths []int32, data []byte) {
 	}
 }
 
-// isRun reports whether all the values are the same, as they mostly are in a leading sort column.
-func isRun(lengths []int32, data []byte) bool {
+// allSame reports whether all the values are the same, as they mostly are in a leading sort column.
+func allSame(lengths []int32, data []byte) bool {
 	n := int(lengths[0])
 	return slices.Equal(lengths[1:], lengths[:len(lengths)-1]) && bytes.Equal(data[n:n*len(lengths)], data[:n*(len(lengths)-1)])
 }

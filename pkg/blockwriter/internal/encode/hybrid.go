@@ -9,11 +9,11 @@ import (
 // AppendHybrid appends levels or dictionary indexes in the RLE/bit-packing hybrid.
 // The output of several calls can be joined.
 func AppendHybrid(dst []byte, values []int32, width int) []byte {
-	// A run must save more than its own header and that of the packed stretch after it.
+	// A run must save more than its own header and that of the bit-packed values after it.
 	minRun := max(8, 48/width)
 	packFrom := 0
 	for i := 0; i+8 <= len(values); {
-		// Packed stretches are whole groups of 8, so only there can a run start.
+		// Bit-packed values come in whole groups of 8, so a run can start only between two groups.
 		g := (*[8]int32)(values[i:])
 		if (g[0]^g[1])|(g[0]^g[2])|(g[0]^g[3])|(g[0]^g[4])|(g[0]^g[5])|(g[0]^g[6])|(g[0]^g[7]) != 0 {
 			i += 8
@@ -30,7 +30,7 @@ func AppendHybrid(dst []byte, values []int32, width int) []byte {
 		dst = AppendRun(appendPacked(dst, values[packFrom:i], width), g[0], end-i, width)
 		packFrom, i = end, end
 	}
-	// The last few go as runs, since a group padded to 8 could be followed by nothing.
+	// The last few go as runs: padding them to a group of 8 would put false values before the next call's.
 	rest := len(values) - (len(values)-packFrom)%8
 	dst = appendPacked(dst, values[packFrom:rest], width)
 	for _, v := range values[rest:] {

@@ -12,7 +12,7 @@ import (
 // values can be read as whole words with no branch on their length.
 const Padding = 32
 
-// Values is a run of values of one physical type, with no NULLs.
+// Values is a sequence of values of one physical type, with no NULLs.
 type Values struct {
 	Type format.Type
 	// Numbers holds booleans, integers and the bits of doubles.

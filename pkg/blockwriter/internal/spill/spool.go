@@ -26,11 +26,11 @@ type Spool struct {
 // NewSpool returns a spool that allocates at most memory bytes and keeps its file in dir.
 func NewSpool(memory int64, dir string) *Spool { return &Spool{file: NewFile(dir), limit: memory} }
 
-// Blob is a run of bytes in a Spool. The zero Blob is empty.
-type Blob struct{ pieces []piece }
+// Blob is a sequence of bytes in a Spool. The zero Blob is empty.
+type Blob struct{ parts []part }
 
-// piece is either in memory or in the file.
-type piece struct {
+// part is either in memory or in the file.
+type part struct {
 	memory []byte
 	file   extent
 }
@@ -43,7 +43,7 @@ func (s *Spool) Append(blob *Blob, data []byte) error {
 		slab := s.slabs[s.current]
 		room := slab[len(slab):cap(slab)]
 		n := copy(room, data)
-		blob.pieces = append(blob.pieces, piece{memory: room[:n]})
+		blob.parts = append(blob.parts, part{memory: room[:n]})
 		s.slabs[s.current], data = slab[:len(slab)+n], data[n:]
 		if n == len(room) {
 			s.current++
@@ -53,7 +53,7 @@ func (s *Spool) Append(blob *Blob, data []byte) error {
 		return nil
 	}
 	at, err := s.file.append(data)
-	blob.pieces = append(blob.pieces, piece{file: at})
+	blob.parts = append(blob.parts, part{file: at})
 	return err
 }
 
@@ -75,7 +75,7 @@ func (s *Spool) Copy(w io.Writer, blob Blob) error {
 	if err := s.file.Flush(); err != nil {
 		return err
 	}
-	for _, p := range blob.pieces {
+	for _, p := range blob.parts {
 		var err error
 		if p.memory != nil {
 			_, err = w.Write(p.memory)

@@ -89,7 +89,7 @@ func (v *Vector[T]) Reader() *Reader[T] {
 	return &Reader[T]{io.MultiReader(append(parts, bytes.NewReader(asBytes(v.Tail)))...), v.Len()}
 }
 
-// Reader reads a Vector in pieces whose sizes do not depend on where it was spilled.
+// Reader reads a Vector in parts whose sizes do not depend on where it was spilled.
 type Reader[T Element] struct {
 	source io.Reader
 	left   int
