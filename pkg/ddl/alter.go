@@ -129,7 +129,7 @@ func (p *parser) cleanFiles() Statement {
 	}
 	flags := map[string]*bool{
 		"dryrun": &clean.DryRun, "force": &clean.Force, "statistics": &clean.Statistics,
-		"stale_inprogress": new(bool), // What killed loads left is always cleaned.
+		"stale_inprogress": &clean.StaleInProgress,
 	}
 	given := p.options()
 	for _, name := range slices.Sorted(maps.Keys(given.values)) {

@@ -160,6 +160,8 @@ type CleanFiles struct {
 	Table  TableName
 	DryRun bool
 	Force  bool
+	// StaleInProgress is the option STALE_INPROGRESS.
+	StaleInProgress bool
 	// Statistics is true unless the statement turns it off.
 	Statistics bool
 }
