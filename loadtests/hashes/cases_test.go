@@ -158,7 +158,7 @@ func compacted(create string) []string {
 // typeCases has every type, nested ones included.
 func typeCases() []loadCase {
 	in := &input{name: "rows.csv", write: writeEveryType}
-	create := func(table string, properties ...string) string { return everyType.CreateTable(table, properties...) }
+	create := everyType.CreateTable
 	return []loadCase{
 		oneLoad("no_sort", everyType, in, noSort),
 		oneLoad("global_sort", everyType, in, globalSort, threeRanges),

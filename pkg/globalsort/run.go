@@ -207,7 +207,7 @@ func readFull(file io.ReaderAt, data []byte, offset int64) error {
 	switch {
 	case n == len(data):
 		return nil
-	case err == io.EOF: //nolint:errorlint // an error that only wraps EOF is a broken connection, not the file's end
+	case err == io.EOF: // an error that only wraps EOF is a broken connection, not the file's end
 		return fmt.Errorf("%w: it ends before byte %d", errDamaged, offset+int64(len(data)))
 	}
 	return err
