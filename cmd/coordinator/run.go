@@ -95,12 +95,12 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	store := stores.New()
 	defer store.Close()
 	collectors := metrics.New("coordinator", cli.Version())
-	client := client.New(client.Options{
+	loader := client.New(client.Options{
 		NATS: f.NATS, SplitSize: f.splitSize.Bytes, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,
 		Store: store, Progress: console.NewProgress(command.ErrOrStderr(), log), Metrics: collectors, Log: log,
 	})
-	defer client.Close()
-	stopServing, err := f.ServeMetrics(collectors.Handler(client.Ready), log)
+	defer loader.Close()
+	stopServing, err := f.ServeMetrics(collectors.Handler(loader.Ready), log)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	defer f.push(ctx, collectors, log)
 
 	runner := statement.Runner{
-		Store: store, Warehouse: warehouse, Loader: client, Output: out,
+		Store: store, Warehouse: warehouse, Loader: loader, Output: out,
 		Log: log, Metrics: collectors, Memory: f.Memory.Bytes, Scratch: f.Scratch,
 	}
 	return runner.Run(ctx, statements)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,7 +26,7 @@ type process struct {
 
 // newProcess prepares a run of a script. A wrapper is a program that starts the coordinator.
 func newProcess(t *testing.T, script string, wrapper ...string) *process {
-	arguments := append(wrapper, "coordinator", "run", "--scratch", "scratch", "-e", script)
+	arguments := slices.Concat(wrapper, []string{"coordinator", "run", "--scratch", "scratch", "-e", script})
 	p := &process{t: t, cmd: exec.CommandContext(t.Context(), arguments[0], arguments[1:]...)}
 	p.cmd.Dir, p.cmd.Stderr = t.TempDir(), &p.stderr
 	check(t, os.WriteFile(filepath.Join(p.cmd.Dir, "in.csv"), []byte("k\n"+strings.Repeat("1234567890\n", 20_000)), 0o600))

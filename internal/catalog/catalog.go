@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -60,6 +61,15 @@ func (c Catalog) exists(ctx context.Context, location string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// put writes a link or a marker, or fails with fs.ErrExist.
+func (c Catalog) put(ctx context.Context, location string, data []byte) error {
+	err := c.store.PutIfAbsent(ctx, location, data)
+	if err == nil || errors.Is(err, fs.ErrExist) || storage.HadNoEffect(err) {
+		return err
+	}
+	return failure.UnknownOutcome.Errorf("cannot tell whether the name was created; repeat the statement with IF NOT EXISTS: %w", err)
 }
 
 // names returns, sorted, the names in a folder that pass the test. A link counts under its table's name.

@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/catalog"
+	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -66,4 +69,24 @@ func TestRefusedAdoptionTakesNoName(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	wantListed(t, c, []string{"default"}, nil)
+}
+
+// repliesLost carries out each put, and then reports a failure.
+type repliesLost struct{ storage.Store }
+
+func (s repliesLost) PutIfAbsent(ctx context.Context, location string, data []byte) error {
+	return errors.Join(s.Store.PutIfAbsent(ctx, location, data), os.ErrDeadlineExceeded)
+}
+
+func TestLostReplyIsAnUnknownOutcome(t *testing.T) {
+	c := catalog.New(repliesLost{stores.New()}, t.TempDir())
+	if _, err := c.AddDatabase(t.Context(), name.Database); failure.ClassOf(err) != failure.UnknownOutcome {
+		t.Errorf("a database: %v", err)
+	}
+	store, location := stores.New(), t.TempDir()
+	check(t, table.Create(t.Context(), store, location, definition))
+	if err := c.Create(t.Context(), name, location, definition, func(*table.Snapshot) error { return nil }); failure.ClassOf(err) != failure.UnknownOutcome {
+		t.Errorf("a link: %v", err)
+	}
+	wantListed(t, c, []string{"db", "default"}, []string{"t"})
 }

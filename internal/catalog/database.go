@@ -35,7 +35,7 @@ func (c Catalog) AddDatabase(ctx context.Context, database string) (added bool, 
 	if database == DefaultDatabase {
 		return false, nil
 	}
-	err = c.store.PutIfAbsent(ctx, c.marker(database), nil)
+	err = c.put(ctx, c.marker(database), nil)
 	if errors.Is(err, fs.ErrExist) {
 		return false, nil
 	}

@@ -94,7 +94,7 @@ func (c Catalog) Create(ctx context.Context, name ddl.TableName, location string
 
 // addLink gives a name to the table at a location, or fails with table.ErrExists.
 func (c Catalog) addLink(ctx context.Context, name ddl.TableName, location string) error {
-	err := c.store.PutIfAbsent(ctx, c.link(name), []byte(location+"\n"))
+	err := c.put(ctx, c.link(name), []byte(location+"\n"))
 	if errors.Is(err, fs.ErrExist) {
 		return table.ErrExists
 	}

@@ -38,14 +38,15 @@ func (t *Text) loadSummary(report statement.Report) {
 	if !report.DryRun {
 		t.line("  wrote  %s in %s", spell.Size(result.BytesOut), spell.Count(result.Blocks, "block"))
 	}
-	t.partitionChart(result.PartitionRows)
+	t.rangeChart(result.PartitionRows)
 	if result.BadRecords.Count > 0 {
 		t.badRecords(result)
 	}
 }
 
-// partitionChart draws a bar for each partition or, when there are many, for the largest of each run of neighbors.
-func (t *Text) partitionChart(rows []int64) {
+// rangeChart draws a bar for each range or, when there are many, for the largest of each group of neighbors.
+// What it prints calls a range a partition, as the JSON does.
+func (t *Text) rangeChart(rows []int64) {
 	skew := statement.Skew(rows)
 	if len(rows) < 2 || skew == 0 {
 		return

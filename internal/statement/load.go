@@ -50,12 +50,12 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 	if err = snapshot.CheckLabel(load.Options.Label); err == nil {
 		result, err = s.Loader.Load(ctx, request)
 	}
+	s.warn(report, result.Warnings...)
 	if repeat, ok := errors.AsType[*table.AlreadyLoadedError](err); ok {
 		report.Status, report.Outcome, report.Load.Segment = AlreadyLoaded, LabelRepeated{repeat.Label}, repeat.Segment
 		return nil
 	}
 	report.Load = &result
-	s.warn(report, result.Warnings...)
 	if err != nil {
 		return err
 	}
@@ -134,14 +134,14 @@ func columnNames(columns []schema.Column) []string {
 	return names
 }
 
-// Skew returns the rows of the largest partition over the mean, or 0 if there are no rows.
-func Skew(partitionRows []int64) float64 {
+// Skew returns the rows of the largest range over the mean, or 0 if there are no rows.
+func Skew(rangeRows []int64) float64 {
 	var total int64
-	for _, rows := range partitionRows {
+	for _, rows := range rangeRows {
 		total += rows
 	}
 	if total == 0 {
 		return 0
 	}
-	return float64(slices.Max(partitionRows)) * float64(len(partitionRows)) / float64(total)
+	return float64(slices.Max(rangeRows)) * float64(len(rangeRows)) / float64(total)
 }

@@ -34,7 +34,7 @@ func (s *script) cleanFiles(ctx context.Context, clean *ddl.CleanFiles, report *
 	if err != nil {
 		return err
 	}
-	cleaned, err := gc.Clean(ctx, s.Store, snapshot, gc.Options{DryRun: clean.DryRun, Force: clean.Force})
+	cleaned, err := gc.Clean(ctx, s.Store, snapshot, gc.Options{DryRun: clean.DryRun, Force: clean.Force, StaleInProgress: clean.StaleInProgress})
 	if err != nil {
 		return err
 	}
