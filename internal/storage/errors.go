@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/carbonload/carbonload/internal/failure"
 )
 
-// explain names the action and the location in err, which may be nil, and adds
-// the fix when it takes an operator to make one.
-func explain(action, location string, err error) error {
+// Explain names the action and the location in err, which may be nil, gives it a class,
+// and adds the fix when it takes an operator to make one.
+func Explain(action, location string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -24,10 +25,15 @@ func explain(action, location string, err error) error {
 		return failure.Environment.Errorf("%w; give the user that runs this process access to it, or use another location", err)
 	case errors.Is(err, syscall.EROFS):
 		return failure.Environment.Errorf("%w; mount it for writing, or use another location", err)
+	case slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(err, cause) }):
+		return failure.Environment.Mark(err)
 	default:
-		return err
+		return failure.ClassOf(err).Mark(err)
 	}
 }
+
+// lasting are the other causes that no wait can cure.
+var lasting = []error{syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EISDIR, syscall.EFBIG, syscall.ELOOP}
 
 // withoutPath drops the unquoted path that the os and hdfs packages put in their errors.
 func withoutPath(err error) error {

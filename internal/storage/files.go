@@ -3,8 +3,8 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/carbonload/carbonload/internal/failure"
 )
@@ -22,28 +22,52 @@ func ReadFile(ctx context.Context, store Store, location string) ([]byte, error)
 	case n == len(data):
 		return data, nil
 	case errors.Is(err, io.EOF):
-		return nil, fmt.Errorf("read %q: the file shrank while it was read: %w", location, io.ErrUnexpectedEOF)
+		return nil, failure.Transient.Errorf("read %q: the file shrank while it was read: %w", location, io.ErrUnexpectedEOF)
 	default:
 		return nil, err
 	}
 }
 
-// WriteFile makes a new file that holds data. The file is not durable, and
-// part of it may be left after an error.
+// WriteFile makes a new file that holds data, under a name that nobody else is creating.
+// It starts afresh after a fault that may pass. The file is not durable.
 func WriteFile(ctx context.Context, store Store, location string, data []byte) error {
-	file, err := store.Create(ctx, location, CreateOptions{})
-	if err != nil {
-		return err
+	var tried, created bool
+	err := Retry(ctx, RetryTimeout, IsRetryable, func() error {
+		if tried {
+			if err := removeEarlierTry(ctx, store, location, created); err != nil {
+				return err
+			}
+		}
+		tried = true
+		file, err := store.Create(ctx, location, CreateOptions{})
+		if err != nil {
+			return err
+		}
+		created = true
+		defer file.Abort()
+		if _, err := file.Write(data); err != nil {
+			return err
+		}
+		return file.Close()
+	})
+	if err != nil && errors.Is(err, ctx.Err()) {
+		return Explain("write", location, ctx.Err())
 	}
-	return writeAndClose(file, data)
+	return err
 }
 
-func writeAndClose(file io.WriteCloser, data []byte) error {
-	if _, err := file.Write(data); err != nil {
-		_ = file.Close() // It can only repeat the error.
+// removeEarlierTry frees the name for another try. A Create that got no answer may have
+// left an empty file; one with bytes in it that we never created is somebody else's.
+func removeEarlierTry(ctx context.Context, store Store, location string, created bool) error {
+	info, err := store.Stat(ctx, location)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && !info.IsDir && (created || info.Size == 0):
+		return store.Remove(ctx, location)
+	default:
 		return err
 	}
-	return file.Close()
 }
 
 // OpenRange is ReadRange for a store whose open files are as cheap to read as a stream.
@@ -75,7 +99,7 @@ func (r *rangeReader) Read(p []byte) (int, error) {
 	case n == len(p):
 		return n, nil
 	case errors.Is(err, io.EOF):
-		return n, fmt.Errorf("read %q: the file has no byte at offset %d: %w", r.location, r.offset, io.ErrUnexpectedEOF)
+		return n, failure.Transient.Errorf("read %q: the file has no byte at offset %d: %w", r.location, r.offset, io.ErrUnexpectedEOF)
 	default:
 		return n, err
 	}

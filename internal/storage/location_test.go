@@ -12,10 +12,18 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
+func withDefaultFS(t *testing.T, url string) storage.Store {
+	conf := storagetest.Local(t)
+	conf.Put("core-site.xml", []byte("<configuration><property><name>fs.defaultFS</name><value>"+url+"</value></property></configuration>"))
+	t.Setenv("HADOOP_CONF_DIR", conf.Root)
+	return conf.Store
+}
+
 func TestAbs(t *testing.T) {
-	storage.UseHadoopConf(t, map[string]string{"fs.defaultFS": "\n  hdfs://main/\n"})
+	store := withDefaultFS(t, "\n  hdfs://main/\n")
 	here, err := os.Getwd()
 	if err != nil {
 		t.Fatal(err)
@@ -35,14 +43,14 @@ func TestAbs(t *testing.T) {
 		"hdfs:///a":                 "hdfs://main/a",
 		"hdfs:/a":                   "hdfs://main/a",
 	} {
-		if got, err := storage.Abs(written); got != want || err != nil {
+		if got, err := store.Abs(written); got != want || err != nil {
 			t.Errorf("Abs(%q) = %q, %v; want %q", written, got, err, want)
 		}
 	}
 }
 
 func TestAbsRefuses(t *testing.T) {
-	storage.UseHadoopConf(t, map[string]string{"fs.defaultFS": "file:///"})
+	store := withDefaultFS(t, "file:///")
 	for written, fix := range map[string]string{
 		"":                  "give a local path",
 		"s3a://bucket/key":  "s3a:// locations are not supported",
@@ -51,7 +59,7 @@ func TestAbsRefuses(t *testing.T) {
 		"hdfs://nn1,nn2/a":  "hdfs://nameservice/path",
 		"hdfs:///a":         "fs.defaultFS",
 	} {
-		_, err := storage.Abs(written)
+		_, err := store.Abs(written)
 		storagetest.WantFailure(t, err, failure.Usage, fix)
 	}
 }
@@ -92,7 +100,7 @@ func TestErrorsNeverShowAPassword(t *testing.T) {
 		"hdfs://me:hunter2@127.0.0.1/a", "HDFS://me:hunter2@127.0.0.1/a", "hdfs://me:hunter2/x@127.0.0.1/a",
 		"file://me:hunter2@/a", "s3a://me:hunter2@bucket/a", "https://127.0.0.1/a?key=hunter2",
 	} {
-		_, absErr := storage.Abs(url)
+		_, absErr := f.Store.Abs(url)
 		_, confineErr := storage.Confine(f.Store, []string{url})
 		for _, errs := range []map[string]error{
 			{"Abs": absErr, "Confine": confineErr},
@@ -113,12 +121,14 @@ func FuzzAbs(f *testing.F) {
 	for _, seed := range []string{"a/../b", "file:///a", "hdfs://nn:1/a/../..", "hdfs:/a", "hdfs://[::1]", "c://d", "hdfs://a@b"} {
 		f.Add(seed)
 	}
+	store := stores.New()
+	defer store.Close()
 	f.Fuzz(func(t *testing.T, written string) {
-		location, err := storage.Abs(written)
+		location, err := store.Abs(written)
 		if err != nil {
 			return
 		}
-		if again, err := storage.Abs(location); again != location || err != nil {
+		if again, err := store.Abs(location); again != location || err != nil {
 			t.Errorf("Abs(%q) = %q, but Abs of that = %q, %v", written, location, again, err)
 		}
 		if joined := storage.Join(storage.Dir(location), storage.Base(location)); joined != location {

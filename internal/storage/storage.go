@@ -1,6 +1,7 @@
-// Package storage reads and writes files on local disk and HDFS through one interface.
+// Package storage is the contract of a place for files, with what every store and
+// every caller needs. The stores are packages below it, and package stores lists them.
 //
-// A location is absolute: a local path, or hdfs://authority/path. It is plain
+// A location is absolute: a local path, or scheme://authority/path. It is plain
 // text and never percent-encoded.
 package storage
 
@@ -13,12 +14,15 @@ import (
 // Store is a place for files. It is safe for concurrent use.
 //
 // Errors name the location and match fs.ErrNotExist, fs.ErrExist and
-// fs.ErrPermission where those apply. A full disk and a missing permission
-// have the class failure.Environment.
+// fs.ErrPermission where those apply. All but a bare io.EOF have a class:
+// failure.Transient if they may pass, and else mostly failure.Environment.
 //
 // The context given to Open or Create lasts as long as the file: once it ends,
 // reads and writes fail, and the file must still be closed.
 type Store interface {
+	// Abs turns what a user wrote, a path or a URL, into a location. It makes no request.
+	// Its errors show no more of a URL than the scheme: the rest may hold a password.
+	Abs(written string) (string, error)
 	// Capabilities states what the store of a location is like. It makes no request.
 	Capabilities(location string) Capabilities
 	// Resolve returns the one spelling of the place that a location leads to, with
@@ -26,13 +30,14 @@ type Store interface {
 	Resolve(ctx context.Context, location string) (string, error)
 	// Open opens a file for reading. It refuses folders, pipes and devices.
 	Open(ctx context.Context, location string) (File, error)
-	// ReadRange streams length bytes of a file from offset on, with no request for its size.
+	// ReadRange streams length bytes of a file from offset on.
 	// If the file ends before they do, the error matches io.ErrUnexpectedEOF.
 	ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error)
 	// Create makes a new file and any missing folders; it fails if the file exists.
 	// Others may see the file half written. It is whole once Close returns nil.
 	Create(ctx context.Context, location string, options CreateOptions) (Writer, error)
 	// PutIfAbsent makes a whole, durable file appear at once, or fails with fs.ErrExist.
+	// It tries again by itself for as long as that is safe and may help.
 	// After an error that matches ErrNotDurable the file is there. After any other, it may be
 	// there or appear later, unless HadNoEffect says otherwise.
 	PutIfAbsent(ctx context.Context, location string, data []byte) error
@@ -79,7 +84,7 @@ type Writer interface {
 type CreateOptions struct {
 	// Durable makes Close wait until the file, and its name, would survive a power cut.
 	Durable bool
-	// BlockSize is the least HDFS block size; it is rounded up as HDFS needs.
+	// BlockSize is the least size of the store's blocks, if it has any; it is rounded up as the store needs.
 	// Zero means the server's default.
 	BlockSize int64
 }
@@ -89,7 +94,7 @@ type Info struct {
 	Size    int64
 	ModTime time.Time
 	IsDir   bool
-	// BlockSize is the HDFS block size, or zero on local disk.
+	// BlockSize is the size of the store's blocks, or zero if it has none.
 	BlockSize int64
 }
 

@@ -4,21 +4,23 @@
 // and two NameNodes, whose servers it is free to kill.
 package hdfs_test
 
+
+
 import (
+	"math/rand/v2"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/carbonload/carbonload/loadtests/testbed"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
-	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
 // cluster is a running cluster.

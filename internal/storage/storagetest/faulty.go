@@ -4,10 +4,10 @@ package storagetest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 )
 
@@ -68,7 +68,7 @@ func (f *Faulty) count(method, location string) error {
 	if f.calls != f.FailAt {
 		return nil
 	}
-	f.fault = fmt.Errorf("%w %v call %d, %s %q", ErrInjected, f.Moment, f.calls, method, location)
+	f.fault = failure.Transient.Errorf("%w %v call %d, %s %q", ErrInjected, f.Moment, f.calls, method, location)
 	return f.fault
 }
 
@@ -182,10 +182,13 @@ func (f *Faulty) Capabilities(location string) storage.Capabilities {
 	return f.Store.Capabilities(location)
 }
 
-// Resolve implements storage.Store.
+// Resolve implements storage.Store. It is not counted.
 func (f *Faulty) Resolve(ctx context.Context, location string) (string, error) {
-	return fetch(f, "Resolve", location, func() (string, error) { return f.Store.Resolve(ctx, location) })
+	return f.Store.Resolve(ctx, location)
 }
+
+// Abs implements storage.Store. It is not counted.
+func (f *Faulty) Abs(written string) (string, error) { return f.Store.Abs(written) }
 
 // ReadRange implements storage.Store by way of Open, so that each read is counted.
 func (f *Faulty) ReadRange(ctx context.Context, location string, offset, length int64) (io.ReadCloser, error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 // Folder is a test's place in a store. Its methods take names relative to Root, and fail the test on an error.
@@ -25,8 +26,8 @@ type Folder struct {
 }
 
 // NewRouter returns a Router that is closed when the test ends.
-func NewRouter(t *testing.T) *storage.Router {
-	router := storage.New()
+func NewRouter(t *testing.T) *stores.Router {
+	router := stores.New()
 	t.Cleanup(func() { _ = router.Close() })
 	return router
 }
@@ -125,11 +126,19 @@ func (f Folder) WantNames(folder string, want ...string) {
 	}
 }
 
-// WantError checks that err matches target and names the location.
+// WantError checks that err matches target, names the location and has a class.
 func (f Folder) WantError(err, target error, name string) {
 	f.T.Helper()
 	if !errors.Is(err, target) || !strings.Contains(err.Error(), strconv.Quote(f.At(name))) {
 		f.T.Errorf("got error %v; want %q about %q", err, target, name)
+	}
+}
+
+// WantNoEffect checks that a PutIfAbsent has failed, and that the store vouches for it.
+func (f Folder) WantNoEffect(err error) {
+	f.T.Helper()
+	if !storage.HadNoEffect(err) {
+		f.T.Errorf("got error %v; want one that had no effect", err)
 	}
 }
 
@@ -142,12 +151,23 @@ func Noise(size int) []byte {
 	return data
 }
 
-// CallAll calls each method of a store on one location, and returns the errors by method.
+// ReadRange returns all that a ranged read gives.
+func ReadRange(ctx context.Context, store storage.Store, location string, offset, length int64) ([]byte, error) {
+	stream, err := store.ReadRange(ctx, location, offset, length)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return io.ReadAll(stream)
+}
+
+// CallAll calls each method of a store that works on one location, and returns the errors by method.
 func CallAll(ctx context.Context, store storage.Store, location string) map[string]error {
 	errs := map[string]error{}
 	_, errs["Open"] = storage.ReadFile(ctx, store, location)
 	_, errs["Stat"] = store.Stat(ctx, location)
 	_, errs["List"] = store.List(ctx, location)
+	_, errs["ReadRange"] = ReadRange(ctx, store, location, 0, 1)
 	errs["Create"] = storage.WriteFile(ctx, store, location, nil)
 	errs["PutIfAbsent"] = store.PutIfAbsent(ctx, location, nil)
 	errs["Remove"] = store.Remove(ctx, location)

@@ -37,6 +37,10 @@ func Suite(t *testing.T, store storage.Store, root string) {
 		{"ReadAtEdges", testReadAtEdges},
 		{"ReadAtAcrossBlocks", testReadAtAcrossBlocks},
 		{"ConcurrentReadAt", testConcurrentReadAt},
+		{"ReadRange", testReadRange},
+		{"Abort", testAbort},
+		{"Rename", testRename},
+		{"Locations", testLocations},
 		{"PutIfAbsent", testPutIfAbsent},
 		{"PutIfAbsentRace", func(f Folder) { RacePuts(f, slices.Repeat([]storage.Store{store}, 8)) }},
 		{"CreateWhileFoldersAreRemoved", testCreateWhileFoldersAreRemoved},
@@ -51,8 +55,8 @@ func testRoundTrip(f Folder) {
 		for _, durable := range []bool{false, true} {
 			name, data := fmt.Sprintf("new/folders/%d-%t", size, durable), Noise(size)
 			file := f.Create(name, storage.CreateOptions{Durable: durable, BlockSize: MiB})
-			for piece := range slices.Chunk(data, 100_003) {
-				f.Write(file, piece)
+			for part := range slices.Chunk(data, 100_003) {
+				f.Write(file, part)
 			}
 			f.Write(file, nil)
 			f.Must(file.Close())
@@ -123,6 +127,7 @@ func testWrongKind(f Folder) {
 			f.T.Errorf("%s: %v; want an error about what is a directory", call, err)
 		}
 	}
+	f.WantNoEffect(putErr)
 	f.WantFile("folder/file", []byte("kept"))
 }
 
@@ -133,7 +138,7 @@ func testList(f Folder) {
 	got, err := f.Store.List(f.T.Context(), f.Root)
 	f.Must(err)
 	want := []storage.Entry{{Name: ".hidden"}, {Name: "Z"}, {Name: "a"}, {Name: "b", IsDir: true}, {Name: "é"}}
-	if !slices.Equal(got, want) {
+	if !slices.EqualFunc(got, want, func(a, b storage.Entry) bool { return a.Name == b.Name && a.IsDir == b.IsDir && !a.IsLink }) {
 		f.T.Errorf("List = %v, want %v", got, want)
 	}
 	if info, err := f.Store.Stat(f.T.Context(), f.At("b")); err != nil || !info.IsDir {
@@ -223,10 +228,86 @@ func readAtRandom(f Folder, file storage.File, data []byte, seed uint64, reads i
 	}
 }
 
+func testReadRange(f Folder) {
+	data := Noise(2*MiB + 777)
+	f.Put("file", data)
+	ctx, size := f.T.Context(), int64(len(data))
+	for _, test := range []struct{ offset, length int64 }{{0, size}, {0, 0}, {size, 0}, {size - 1, 1}, {MiB - 1, 2}, {1000, 2*MiB - 500}} {
+		got, err := ReadRange(ctx, f.Store, f.At("file"), test.offset, test.length)
+		if err != nil || !bytes.Equal(got, data[test.offset:][:test.length]) {
+			f.T.Errorf("%+v gave %d bytes that are not the file's; error: %v", test, len(got), err)
+		}
+	}
+	for _, offset := range []int64{size - 5, size, 1 << 40} {
+		_, err := ReadRange(ctx, f.Store, f.At("file"), offset, 6)
+		f.WantError(err, io.ErrUnexpectedEOF, "file")
+	}
+	_, err := ReadRange(ctx, f.Store, f.At("missing"), 0, 1)
+	f.WantError(err, fs.ErrNotExist, "missing")
+	if _, err := ReadRange(ctx, f.Store, f.At("file"), 0, -1); err == nil {
+		f.T.Error("a length of -1 was taken")
+	}
+}
+
+func testAbort(f Folder) {
+	for _, size := range []int{0, 10, 2*MiB + 1} {
+		name := strconv.Itoa(size)
+		file := f.Create(name, storage.CreateOptions{BlockSize: MiB})
+		f.Write(file, Noise(size))
+		file.Abort()
+		if file.Close() == nil {
+			f.T.Errorf("Close passed off the aborted file %s as whole", name)
+		}
+		_, err := f.Store.Stat(f.T.Context(), f.At(name))
+		f.WantError(err, fs.ErrNotExist, name)
+
+		next := f.Create(name, storage.CreateOptions{})
+		f.Write(next, []byte("kept"))
+		f.Must(next.Close())
+		next.Abort()
+		file.Abort()
+		f.WantFile(name, []byte("kept"))
+	}
+}
+
+func testRename(f Folder) {
+	ctx := f.T.Context()
+	for _, content := range []string{"first", "second"} {
+		f.Put("staged/file", []byte(content))
+		f.Must(f.Store.Rename(ctx, f.At("staged/file"), f.At("new/folders/file")))
+		f.WantFile("new/folders/file", []byte(content))
+		f.WantNames("staged")
+	}
+	f.WantError(f.Store.Rename(ctx, f.At("staged/file"), f.At("other/file")), fs.ErrNotExist, "staged/file")
+	if f.Store.Rename(ctx, f.At("new"), f.At("moved")) == nil {
+		f.T.Error("a folder was moved")
+	}
+	f.WantNames("", "new", "staged")
+}
+
+func testLocations(f Folder) {
+	f.Put("file", nil)
+	if abs, err := f.Store.Abs(f.Root + "//a/../file/"); abs != f.At("file") || err != nil {
+		f.T.Errorf("Abs = %q, %v; want %q", abs, err, f.At("file"))
+	}
+	root, err := f.Store.Resolve(f.T.Context(), f.Root)
+	f.Must(err)
+	for _, name := range []string{"file", "not/there"} {
+		if got, err := f.Store.Resolve(f.T.Context(), f.At(name)); got != storage.Join(root, name) || err != nil {
+			f.T.Errorf("Resolve(%s) = %q, %v; want it under %q", name, got, err, root)
+		}
+	}
+	if stated, size := f.Store.Capabilities(f.Root).BlockSizes, f.Open("file").Info().BlockSize; stated != (size > 0) {
+		f.T.Errorf("BlockSizes is %t, but a file has blocks of %d bytes", stated, size)
+	}
+}
+
 func testPutIfAbsent(f Folder) {
 	for name, data := range map[string][]byte{"empty": {}, "small": []byte("first"), "large": Noise(MiB + 1)} {
 		f.Must(f.Store.PutIfAbsent(f.T.Context(), f.At("log/"+name), data))
-		f.WantError(f.Store.PutIfAbsent(f.T.Context(), f.At("log/"+name), []byte("second")), fs.ErrExist, "log/"+name)
+		err := f.Store.PutIfAbsent(f.T.Context(), f.At("log/"+name), []byte("second"))
+		f.WantError(err, fs.ErrExist, "log/"+name)
+		f.WantNoEffect(err)
 		f.WantFile("log/"+name, data)
 	}
 	f.WantNames("log", "empty", "large", "small")
@@ -307,8 +388,9 @@ func testCancel(f Folder) {
 	for _, err := range CallAll(ctx, f.Store, f.At("old")) {
 		f.WantError(err, context.Canceled, "old")
 	}
+	f.WantNoEffect(f.Store.PutIfAbsent(ctx, f.At("put"), nil))
 
-	f.Must(f.Store.Remove(f.T.Context(), f.At("new")))
+	writer.Abort()
 	f.WantNames("", "old")
 	f.WantFile("old", []byte("kept"))
 }

@@ -1,0 +1,4 @@
+package local
+
+// syncFolder does nothing: Windows cannot sync a folder, and NTFS journals names.
+func syncFolder(string) error { return nil }
