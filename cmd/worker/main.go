@@ -85,7 +85,7 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	}
 	defer stopServing()
 
-	log.Info("worker ready", "version", cli.Version(), "slots", w.Slots, "memory", &f.Memory)
+	log.Info("worker ready", "version", cli.Version(), "slots", w.Slots(), "memory", &f.Memory)
 	var serving sync.WaitGroup
 	serving.Go(func() { w.Serve(ctx, drain) })
 	<-drain.Done()

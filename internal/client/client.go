@@ -10,8 +10,10 @@ import (
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -38,7 +40,8 @@ type Options struct {
 type Client struct {
 	options     Options
 	mutex       sync.Mutex
-	coordinator *coordinator.Coordinator
+	coordinator coordinator.Coordinator
+	conn        *queue.Conn
 	stopWorker  func()
 }
 
@@ -47,45 +50,42 @@ func New(options Options) *Client {
 	if options.Progress == nil {
 		options.Progress = noProgress{}
 	}
-	return &Client{options: options}
+	c := &Client{options: options}
+	c.coordinator = coordinator.Coordinator{
+		Schedule: c.schedule, Store: options.Store, SplitSize: options.SplitSize, Progress: options.Progress, Metrics: options.Metrics, Log: options.Log,
+	}
+	return c
 }
 
 // Load calls coordinator.Coordinator.Load.
 func (c *Client) Load(ctx context.Context, load coordinator.Load) (coordinator.Result, error) {
-	connected, err := c.connect(ctx)
-	if err != nil {
-		return coordinator.Result{}, err
-	}
-	return connected.Load(ctx, load)
+	return c.coordinator.Load(ctx, load)
 }
 
 // Compact calls coordinator.Coordinator.Compact.
-func (c *Client) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *table.Compaction) (coordinator.Result, error) {
-	connected, err := c.connect(ctx)
-	if err != nil {
-		return coordinator.Result{}, err
-	}
-	return connected.Compact(ctx, name, snapshot, choice)
+func (c *Client) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (coordinator.Result, error) {
+	return c.coordinator.Compact(ctx, name, snapshot, choice)
 }
 
-func (c *Client) connect(ctx context.Context) (_ *coordinator.Coordinator, err error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.coordinator != nil {
-		return c.coordinator, nil
-	}
-	o := c.options
-	var conn *queue.Conn
-	if o.NATS.URL != "" {
-		conn, err = queue.Connect(ctx, o.NATS, "carbonload coordinator", o.Log)
-	} else {
-		conn, err = c.embed(ctx)
-	}
+func (c *Client) schedule(ctx context.Context, load, plan string) (*scheduler.Scheduler, error) {
+	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.coordinator = &coordinator.Coordinator{Queue: conn, Store: o.Store, SplitSize: o.SplitSize, Progress: o.Progress, Metrics: o.Metrics, Log: o.Log}
-	return c.coordinator, nil
+	return scheduler.New(scheduler.Options{Queue: conn, Store: c.options.Store, Metrics: c.options.Metrics, Log: c.options.Log}, load, plan)
+}
+
+func (c *Client) connect(ctx context.Context) (_ *queue.Conn, err error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	switch o := c.options; {
+	case c.conn != nil:
+	case o.NATS.URL != "":
+		c.conn, err = queue.Connect(ctx, o.NATS, "carbonload coordinator", o.Log)
+	default:
+		c.conn, err = c.embed(ctx)
+	}
+	return c.conn, err
 }
 
 func (c *Client) embed(ctx context.Context) (*queue.Conn, error) {
@@ -122,10 +122,10 @@ func (c *Client) embed(ctx context.Context) (*queue.Conn, error) {
 func (c *Client) Ready() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.coordinator == nil {
+	if c.conn == nil {
 		return nil
 	}
-	return c.coordinator.Queue.Ready()
+	return c.conn.Ready()
 }
 
 // Close disconnects, and stops what runs in this process.
@@ -133,8 +133,8 @@ func (c *Client) Close() {
 	if c.stopWorker != nil {
 		c.stopWorker()
 	}
-	if c.coordinator != nil {
-		c.coordinator.Queue.Close()
+	if c.conn != nil {
+		c.conn.Close()
 	}
 }
 

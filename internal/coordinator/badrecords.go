@@ -6,38 +6,38 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// countBadRecords adds a reading's bad records to the result, and fails if they are too many.
-func (j *job) countBadRecords(reading *provenReading) error {
-	if reading.BadRecords == 0 {
+// countBadRecords adds a split's bad records to the result, and fails if they are too many.
+func (j *job) countBadRecords(split *provenSplit) error {
+	if split.tally.BadRecords == 0 {
 		return nil
 	}
 	bad := &j.result.BadRecords
-	bad.Count += reading.BadRecords
+	bad.Count += split.tally.BadRecords
 	if j.options.BadRecordsAction != schema.Force {
 		j.result.RowsRejected = bad.Count
 	}
-	for _, record := range reading.First[:min(len(reading.First), plan.FirstBadRecords-len(bad.First))] {
-		bad.First = append(bad.First, j.locate(reading, record))
+	for _, rejection := range split.tally.First[:min(len(split.tally.First), task.FirstBadRecords-len(bad.First))] {
+		bad.First = append(bad.First, j.locate(split, rejection))
 	}
-	bad.addCauses(reading.Causes)
+	bad.addCauses(split.tally.Causes)
 
-	switch limit := j.plan.MaxBadRecords; {
-	case limit < 0 || bad.Count <= limit:
+	switch {
+	case !j.plan.TooManyBadRecords(bad.Count):
 		return nil
 	case j.options.BadRecordsAction == schema.Fail && bad.First[0].Hint == "":
 		return failure.BadInput.Errorf("%s; mend it, or set BAD_RECORDS_ACTION to IGNORE, REDIRECT or FORCE", bad.First[0])
 	case j.options.BadRecordsAction == schema.Fail:
 		return failure.BadInput.Errorf("%s (BAD_RECORDS_ACTION is FAIL)", bad.First[0])
 	default:
-		return failure.BadInput.Errorf("more than %d bad records, the limit of MAX_BAD_RECORDS; the first is in %s", limit, bad.First[0])
+		return failure.BadInput.Errorf("more than %d bad records, the limit of MAX_BAD_RECORDS; the first is in %s", j.plan.MaxBadRecords, bad.First[0])
 	}
 }
 
-func (b *BadRecords) addCauses(causes []plan.Cause) {
+func (b *BadRecords) addCauses(causes []task.Cause) {
 	for _, cause := range causes {
 		at := slices.IndexFunc(b.Causes, func(c Cause) bool { return c.Column == cause.Column && c.Reason == cause.Reason })
 		if at < 0 {
@@ -66,9 +66,10 @@ func (j *job) judgeBadRecords() error {
 }
 
 // locate gives a bad record its file's name and its line in that file.
-func (j *job) locate(reading *provenReading, record plan.BadRecord) BadRecord {
+func (j *job) locate(split *provenSplit, rejection task.Rejection) BadRecord {
+	record := rejection.Record
 	return BadRecord{
-		File: j.plan.Files[record.File].Location, Line: reading.line(record.File, record.Line),
+		File: j.plan.Files[rejection.File].Location, Line: split.line(rejection.File, record.Line),
 		Column: record.Column, Value: record.Value, Reason: record.Reason, Hint: record.Hint,
 	}
 }

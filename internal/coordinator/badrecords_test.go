@@ -1,15 +1,21 @@
 package coordinator_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/internal/table"
 )
 
 // spotty has 1000 records, of which those on lines 101, 201 ... 1001 are bad.
@@ -92,6 +98,61 @@ func TestFailedLoadLogsButRedirectsNothing(t *testing.T) {
 	storagetest.WantFailure(t, err, failure.BadInput, "MAX_BAD_RECORDS")
 	if files, places := filesUnder(t, result.BadRecords.Folder), loggedPlaces(t, result); len(files) != 1 || !slices.Equal(places, []string{"in.csv:101", "in.csv:201"}) {
 		t.Errorf("files %v, with a log of %v", files, places)
+	}
+}
+
+// published returns the files of bad records that are not marked as in progress.
+func published(t *testing.T, folder string) []string {
+	return slices.DeleteFunc(filesUnder(t, folder), func(file string) bool { return strings.HasSuffix(file, ".inprogress") })
+}
+
+// dying is the store of a coordinator that is killed at its commit: from then on, no call has any effect.
+type dying struct {
+	storage.Store
+	afterCommit bool
+	dead        atomic.Bool
+}
+
+var errDead = errors.New("the coordinator is dead")
+
+func (s *dying) PutIfAbsent(ctx context.Context, location string, data []byte) error {
+	if s.dead.Swap(true); s.afterCommit {
+		return s.Store.PutIfAbsent(ctx, location, data)
+	}
+	return errDead
+}
+
+func (s *dying) unlessDead(call func() error) error {
+	if s.dead.Load() {
+		return errDead
+	}
+	return call()
+}
+
+func (s *dying) Rename(ctx context.Context, from, to string) error {
+	return s.unlessDead(func() error { return s.Store.Rename(ctx, from, to) })
+}
+
+func (s *dying) RemoveAll(ctx context.Context, location string) error {
+	return s.unlessDead(func() error { return s.Store.RemoveAll(ctx, location) })
+}
+
+func TestRedirectedRecordsExistOnceAfterAKillAndARerun(t *testing.T) {
+	for _, afterCommit := range []bool{false, true} {
+		r, rejects, path := newRig(t, "(id INT)", resources{}), t.TempDir(), save(t, t.TempDir(), "in.csv", "id\n1\noops\n")
+		options := []string{"'label'='once'", "'bad_records_action'='redirect'", "'bad_record_path'='" + rejects + "'"}
+		r.Store = &dying{Store: stores.New(), afterCommit: afterCommit}
+		if _, err := r.tryLoad(t.Context(), path, options...); (err == nil) != afterCommit || len(published(t, rejects)) > 0 {
+			t.Fatalf("killed after the commit: %t; the load gave %v and published %v", afterCommit, err, published(t, rejects))
+		}
+		r.Store = stores.New()
+		if _, err := r.tryLoad(t.Context(), path, options...); errors.Is(err, table.ErrAlreadyLoaded) != afterCommit {
+			t.Fatalf("killed after the commit: %t; the rerun gave %v", afterCommit, err)
+		}
+		again := newRig(t, "(id STRING)", resources{})
+		if again.load(rejects); !slices.Equal(again.rows(), []string{"oops"}) || !slices.Equal(r.rows(), []string{"1"}) {
+			t.Errorf("killed after the commit: %t; the table has %v, and its bad records load as %v", afterCommit, r.rows(), again.rows())
+		}
 	}
 }
 

@@ -11,20 +11,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
-	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/metrics"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// Coordinator runs jobs on the workers behind a queue.
+// Coordinator runs jobs on workers.
 type Coordinator struct {
-	Queue *queue.Conn
-	Store storage.Store
-	// SplitSize is the input for each task, which spanSize adjusts to the load.
+	// Schedule returns a scheduler for a load's id and the location of its plan.
+	Schedule func(ctx context.Context, load, plan string) (*scheduler.Scheduler, error)
+	Store    storage.Store
+	// SplitSize is the input for each task, which splitSize adjusts to the load.
 	SplitSize int64
 	Progress  Progress
 	Metrics   *metrics.Metrics
@@ -33,59 +35,57 @@ type Coordinator struct {
 
 // job is one load or compaction on its way.
 type job struct {
-	*Coordinator
+	env     *Coordinator
 	name    string
 	table   *table.Snapshot
 	options schema.LoadOptions
-	plan    plan.Plan
+	plan    task.Plan
 	reader  *source.Reader
 	started time.Time
 
-	load       *table.Load
-	dispatcher *dispatcher
-	// readings holds each span's proven reading, in order.
-	readings []provenReading
-	blocks   []table.Block
-	result   Result
+	load      *table.Load
+	scheduler *scheduler.Scheduler
+	// splits holds those that have been read, in order.
+	splits []provenSplit
+	blocks []table.Block
+	result Result
 }
 
 // Load loads files into a table. It fails with table.ErrAlreadyLoaded if the label has been used.
 func (c *Coordinator) Load(ctx context.Context, load Load) (Result, error) {
-	j := &job{Coordinator: c, name: load.Name, table: load.Table, options: load.Options, started: time.Now()}
-	if j.options.Label != "" && j.table.HasLabel(j.options.Label) {
-		return Result{}, table.ErrAlreadyLoaded
-	}
+	j := &job{env: c, name: load.Name, table: load.Table, options: load.Options, started: time.Now()}
 	err := j.planLoad(ctx, load)
 	if err == nil {
-		err = j.run(ctx, func() (table.Change, error) {
-			return table.Change{
-				Blocks: j.blocks, Label: j.options.Label, Partial: j.result.BadRecords.Count > 0, Started: j.started,
-				Overwrite: load.Overwrite, Scope: j.scope(load.Static),
-			}, nil
+		err = j.run(ctx, func() (table.Edit, error) {
+			edit := table.Edit{Adds: j.blocks, Label: j.options.Label, Partial: j.result.BadRecords.Count > 0, Started: j.started}
+			if load.Overwrite {
+				edit.Removes = j.table.OverwriteScope(j.blocks, j.scope(load.Static))
+			}
+			return edit, nil
 		})
 	}
 	return j.result, err
 }
 
 // Compact merges the chosen segments into one.
-func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *table.Compaction) (Result, error) {
-	j := &job{Coordinator: c, name: name, table: snapshot, options: schema.DefaultLoadOptions(), started: time.Now()}
+func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (Result, error) {
+	j := &job{env: c, name: name, table: snapshot, options: schema.DefaultLoadOptions(), started: time.Now()}
 	err := j.planCompaction(ctx, choice)
 	if err == nil {
-		err = j.run(ctx, func() (table.Change, error) {
-			return choice.Change(j.blocks, j.started), j.checkSameRows(choice.Blocks)
+		err = j.run(ctx, func() (table.Edit, error) {
+			return choice.Edit(j.blocks, j.started), j.checkSameRows(choice.Blocks)
 		})
 	}
 	return j.result, err
 }
 
 // run makes the blocks and commits them. Whatever it does not commit, it deletes.
-func (j *job) run(ctx context.Context, change func() (table.Change, error)) (err error) {
+func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err error) {
 	if !utf8.ValidString(j.table.Location) {
 		return failure.Usage.Errorf("the table's location %q is not UTF-8; rename the folder", j.table.Location)
 	}
-	j.Metrics.AddRunningLoads(1)
-	defer j.Metrics.AddRunningLoads(-1)
+	j.env.Metrics.AddRunningLoads(1)
+	defer j.env.Metrics.AddRunningLoads(-1)
 	if j.load, err = j.table.Begin(ctx); err != nil {
 		return err
 	}
@@ -104,30 +104,24 @@ func (j *job) run(ctx context.Context, change func() (table.Change, error)) (err
 	}
 	if err != nil || j.options.DryRun {
 		if ctx.Err() == nil && (err == nil || failure.ClassOf(err) == failure.BadInput) {
-			// The log may explain a failure. Redirected records would be loaded twice after a rerun.
-			if logErr := j.publishBadRecords(ctx, false); logErr != nil {
-				j.warn("the bad record log could not be written: %v", logErr)
-			}
+			j.logBadRecords(ctx)
 		}
 		return err
 	}
-	made, err := change()
+	made, err := edit()
 	if err != nil {
 		return err
 	}
 	return j.commit(ctx, made)
 }
 
-// commit saves the bad records first, so that a crash cannot lose them.
-func (j *job) commit(ctx context.Context, change table.Change) (err error) {
+// commit stages the bad records first, so that a crash can neither lose them nor leave them to be loaded twice.
+func (j *job) commit(ctx context.Context, edit table.Edit) (err error) {
 	defer j.timePhase("commit")()
-	if err = j.publishBadRecords(ctx, j.options.BadRecordsAction == schema.Redirect); err == nil {
-		j.result.Segment, err = j.load.Commit(ctx, change)
+	if err = j.stageBadRecords(ctx); err == nil {
+		j.result.Segment, err = j.load.Commit(ctx, edit)
 	}
-	if err != nil && failure.ClassOf(err) != failure.UnknownOutcome {
-		j.withdrawBadRecords(ctx)
-	}
-	if err != nil {
+	if j.settleBadRecords(context.WithoutCancel(ctx), err); err != nil {
 		return err
 	}
 	j.result.RowsLoaded = j.rowsKept()
@@ -139,35 +133,36 @@ func (j *job) commit(ctx context.Context, change table.Change) (err error) {
 }
 
 // makeBlocks is all that workers do for a job.
-func (j *job) makeBlocks(ctx context.Context) error {
+func (j *job) makeBlocks(ctx context.Context) (err error) {
 	j.plan.Table, j.plan.WorkDir = j.table.Location, j.load.WorkDir()
 	location := j.workFile("plan.json")
-	if err := plan.Save(ctx, j.Store, location, &j.plan); err != nil {
+	if err := task.Save(ctx, j.env.Store, location, &j.plan); err != nil {
 		return err
 	}
-	channel, err := j.Queue.OpenChannel(j.load.ID())
-	if err != nil {
+	if j.scheduler, err = j.env.Schedule(ctx, j.load.ID(), location); err != nil {
 		return err
 	}
-	j.dispatcher = newDispatcher(j.Coordinator, channel, j.load.ID(), location)
-	defer j.dispatcher.close(context.WithoutCancel(ctx))
+	defer j.scheduler.Close(context.WithoutCancel(ctx))
 
 	layout, err := j.chooseLayout(ctx)
 	if err != nil {
 		return err
 	}
-	j.result.PartitionRows = make([]int64, layout.partitions)
-	kind := plan.Scan
+	j.result.PartitionRows = make([]int64, layout.ranges)
 	switch {
 	case j.options.DryRun:
-		kind = plan.Check
+		err = j.read(ctx, layout, checking(layout.bounds))
 	case layout.streams:
-		kind = plan.Stream
+		err = j.read(ctx, layout, streaming())
+	default:
+		if err = j.read(ctx, layout, scanning(layout.bounds)); err == nil {
+			err = j.write(ctx, layout)
+		}
 	}
-	if err := j.read(ctx, kind, layout); err != nil || kind != plan.Scan {
-		return err
+	if err == nil {
+		j.warnOfSkew(layout)
 	}
-	return j.write(ctx, layout)
+	return err
 }
 
 func (j *job) workFile(name string) string { return storage.Join(j.plan.WorkDir, name) }
@@ -175,15 +170,15 @@ func (j *job) workFile(name string) string { return storage.Join(j.plan.WorkDir,
 // phase runs the tasks that have been added, under one progress bar.
 func (j *job) phase(ctx context.Context, name string, total int64, unit string) error {
 	defer j.timePhase(name)()
-	j.Progress.Begin(name, total, unit)
-	err := j.dispatcher.run(ctx, func(done int64) { j.Progress.Advance(min(done, total)) })
-	j.Progress.End(err == nil)
+	j.env.Progress.Begin(name, total, unit)
+	err := j.scheduler.Run(ctx, func(done int64) { j.env.Progress.Advance(min(done, total)) })
+	j.env.Progress.End(err == nil)
 	return err
 }
 
 func (j *job) timePhase(name string) (done func()) {
 	start := time.Now()
-	return func() { j.Metrics.PhaseDone(name, time.Since(start)) }
+	return func() { j.env.Metrics.PhaseDone(name, time.Since(start)) }
 }
 
 func (j *job) warn(format string, args ...any) {

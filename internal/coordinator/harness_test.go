@@ -19,9 +19,11 @@ import (
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
@@ -74,7 +76,10 @@ func newRig(t *testing.T, definition string, with resources) *rig {
 	}
 	log, collectors := slog.New(slog.DiscardHandler), metrics.New("coordinator", "test")
 	r.Coordinator = &coordinator.Coordinator{
-		Queue: conn, Store: with.store, SplitSize: cmp.Or(with.splitSize, 32<<20), Progress: r, Metrics: collectors, Log: log,
+		Schedule: func(_ context.Context, load, plan string) (*scheduler.Scheduler, error) {
+			return scheduler.New(scheduler.Options{Queue: conn, Store: with.store, Metrics: collectors, Log: log}, load, plan)
+		},
+		Store: with.store, SplitSize: cmp.Or(with.splitSize, 32<<20), Progress: r, Metrics: collectors, Log: log,
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
@@ -144,7 +149,7 @@ func (r *rig) rows() (rows []string) {
 				if payload, rest = row.Next(rest); payload == nil {
 					texts = append(texts, "NULL")
 				} else {
-					texts = append(texts, table.ValueText(column.Type, payload))
+					texts = append(texts, value.Text(column.Type, payload))
 				}
 			}
 			rows = append(rows, strings.Join(texts, "|"))

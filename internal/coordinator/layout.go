@@ -6,74 +6,64 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
-	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-const maxPartitions = 100_000
+const maxRanges = 100_000
 
-// layout says how rows are divided into partitions: by bounds, or as stretches of the input.
+// layout says how rows are divided into ranges: by bounds, or as stretches of the input.
 type layout struct {
-	partitions int
-	// stretches has a span for each partition, or one for all if there are bounds.
-	stretches []plan.Span
-	// bounds is the location of the bounds, and ranges the number of partitions that they make.
-	bounds string
 	ranges int
-	// sampled says that the partitions are meant to be equal in rows.
+	// stretches has a split for each range, or one for all if there are bounds.
+	stretches []task.Split
+	bounds    task.Bounds
+	// sampled says that the ranges are meant to be equal in rows.
 	sampled bool
 	// streams says that rows need no sorting on their way into blocks.
 	streams bool
 }
 
 func (j *job) chooseLayout(ctx context.Context) (layout, error) {
+	settings, files := j.plan.Settings, j.plan.Files
+	whole := []task.Split{files.Whole()}
 	if len(j.options.SortColumnBounds) > 0 {
-		bounds, err := j.givenBounds()
+		given, err := j.givenBounds()
 		if err != nil {
 			return layout{}, err
 		}
-		return j.layoutByBounds(ctx, bounds, bounds.Partitions())
+		bounds := task.Bounds{Location: j.workFile("bounds.json"), Ranges: given.Partitions()}
+		return layout{ranges: bounds.Ranges, stretches: whole, bounds: bounds}, task.Save(ctx, j.env.Store, bounds.Location, given)
 	}
-	settings, files := j.plan.Settings, j.plan.Files
-	partitions := settings.GlobalSortPartitions
-	if partitions == 0 {
-		partitions = rangepart.Count(j.result.BytesIn, settings.BlockSize, settings.BlockletSize, j.options.ScaleFactor)
+	ranges := settings.GlobalSortPartitions
+	if ranges == 0 {
+		ranges = rangepart.Count(j.result.BytesIn, settings.BlockSize, settings.BlockletSize, j.options.ScaleFactor)
 	}
-	if partitions > maxPartitions {
+	if ranges > maxRanges {
 		return layout{}, failure.Usage.Errorf("the load would have %d partitions, over the limit of %d; raise SCALE_FACTOR or TABLE_BLOCKSIZE, or set GLOBAL_SORT_PARTITIONS",
-			partitions, maxPartitions)
+			ranges, maxRanges)
 	}
-	if partitions == 1 || len(j.plan.RangeKey) == 0 {
-		stretches := files.Divide(files.Whole(), partitions)
+	if ranges == 1 || len(j.plan.RangeKey) == 0 {
+		stretches := files.Divide(files.Whole(), ranges)
 		// Compressed files stay whole, unless a count that was asked for is worth a pass to find their middles.
 		if settings.GlobalSortPartitions == 0 || j.even(stretches) {
-			return layout{partitions: partitions, stretches: stretches, ranges: 1, streams: len(j.plan.SortKey) == 0}, nil
+			return layout{ranges: ranges, stretches: stretches, bounds: task.Bounds{Ranges: 1}, streams: len(j.plan.SortKey) == 0}, nil
 		}
 	}
-	samples, err := j.sample(ctx, partitions)
-	if err != nil {
-		return layout{}, err
-	}
-	sampled, err := j.layoutByBounds(ctx, rangepart.Cut(samples, partitions), partitions)
-	sampled.sampled = true
-	return sampled, err
+	bounds, err := j.findBounds(ctx, ranges)
+	return layout{ranges: ranges, stretches: whole, bounds: bounds, sampled: true}, err
 }
 
 // even reports whether no stretch is more than a tenth over its share.
-func (j *job) even(stretches []plan.Span) bool {
+func (j *job) even(stretches []task.Split) bool {
 	share := j.result.BytesIn/int64(len(stretches)) + 1
-	return !slices.ContainsFunc(stretches, func(s plan.Span) bool { return j.plan.Files.Size(s) > share+share/10 })
+	return !slices.ContainsFunc(stretches, func(s task.Split) bool { return j.plan.Files.Size(s) > share+share/10 })
 }
 
-func (j *job) layoutByBounds(ctx context.Context, bounds rangepart.Bounds, partitions int) (layout, error) {
-	l := layout{partitions: partitions, stretches: []plan.Span{j.plan.Files.Whole()}, bounds: j.workFile("bounds.json"), ranges: bounds.Partitions()}
-	return l, plan.Save(ctx, j.Store, l.bounds, bounds)
-}
-
-// givenBounds reads SORT_COLUMN_BOUNDS. Each is the last key of a partition.
+// givenBounds reads SORT_COLUMN_BOUNDS. Each is the last key of a range.
 func (j *job) givenBounds() (bounds rangepart.Bounds, err error) {
 	var columns []schema.Column
 	var places []int
@@ -87,7 +77,7 @@ func (j *job) givenBounds() (bounds rangepart.Bounds, err error) {
 		}
 		var packed []byte
 		for c, text := range texts {
-			if packed, err = source.ParseValue(packed, columns[c].Type, text); err != nil {
+			if packed, err = value.Parse(packed, columns[c].Type, text); err != nil {
 				return nil, failure.Usage.Errorf("SORT_COLUMN_BOUNDS: bound %d, column %s: %w", i+1, columns[c].Name, err)
 			}
 		}

@@ -6,22 +6,30 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/formats"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // planLoad lays the load's options over the table's settings, and looks at the input.
 func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
-	if err := j.planRows(load.Static); err != nil {
+	err := j.planRows(load.Static)
+	if err == nil {
+		err = j.planBadRecords()
+	}
+	if err == nil {
+		j.publishEarlierBadRecords(ctx) // the rerun of a load that was killed just after its commit ends at the label
+	}
+	if err := cmp.Or(j.table.CheckLabel(j.options.Label), err); err != nil {
 		return err
 	}
-	if err := j.planBadRecords(); err != nil {
-		return err
-	}
-	files, warnings, err := source.List(ctx, j.Store, load.Paths)
+	files, warnings, err := source.List(ctx, j.env.Store, load.Paths)
 	if err != nil {
 		return err
 	}
@@ -34,23 +42,18 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 }
 
 // planCompaction takes blocks as the input.
-func (j *job) planCompaction(ctx context.Context, choice *table.Compaction) error {
+func (j *job) planCompaction(ctx context.Context, choice *compact.Choice) error {
 	defer j.timePhase("plan")()
 	j.options.ScaleFactor = 1 // blocks are compressed already
 	j.options.MaxBadRecords = 0
 	if err := j.planRows(nil); err != nil {
 		return err
 	}
-	j.plan.Input.MissingIsNull = true
-	// What the table has once accepted stays, whatever LONG_STRING_COLUMNS says now.
-	j.plan.Input.LongStrings = nil
-	for place := range j.plan.Input.Columns {
-		j.plan.Input.LongStrings = append(j.plan.Input.LongStrings, place)
-	}
+	j.plan.Input.OwnBlocks = true
 	files := make([]source.File, len(choice.Blocks))
-	err := forEach(ctx, len(files), func(ctx context.Context, i int) error {
+	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
 		block := choice.Blocks[i]
-		info, err := j.Store.Stat(ctx, j.table.Locate(block))
+		info, err := j.env.Store.Stat(ctx, j.table.Locate(block))
 		files[i] = source.File{Location: j.table.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
 		return err
 	})
@@ -61,7 +64,7 @@ func (j *job) planCompaction(ctx context.Context, choice *table.Compaction) erro
 }
 
 func (j *job) inspect(ctx context.Context, files []source.File) (warnings []string, err error) {
-	if j.reader, err = source.NewReader(j.Store, j.plan.Input); err != nil {
+	if j.reader, err = formats.NewReader(j.env.Store, j.plan.Input); err != nil {
 		return nil, err
 	}
 	j.plan.Files, warnings, err = j.reader.Inspect(ctx, files)
@@ -91,10 +94,10 @@ func (j *job) planRows(static map[string]*string) error {
 	csv := j.options.CSV
 	csv.DateFormat = cmp.Or(csv.DateFormat, settings.DateFormat)
 	csv.TimestampFormat = cmp.Or(csv.TimestampFormat, settings.TimestampFormat)
-	j.plan.Definition, j.plan.Settings = definition, settings
+	j.plan.Definition, j.plan.Schema, j.plan.Settings = definition, j.table.BlockSchema(), settings
 	j.plan.Input = source.Spec{
 		Columns: definition.AllColumns(), PartitionColumns: len(definition.PartitionBy), LongStrings: settings.LongStringColumns,
-		Constants: static, CSV: csv, Force: j.options.BadRecordsAction == schema.Force,
+		Constants: static, CSV: csv, TimeZone: csv.TimeZone, Force: j.options.BadRecordsAction == schema.Force,
 	}
 	j.planKeys(static)
 	return nil
@@ -155,7 +158,7 @@ func (j *job) scope(static map[string]*string) map[string]*string {
 		scope[column.Name] = nil
 		if text != nil {
 			// Neither can fail: the reader has parsed the text, and packed it itself.
-			packed, _ := source.ParseValue(nil, column.Type, *text)
+			packed, _ := value.Parse(nil, column.Type, *text)
 			_, values, _ := table.PartitionOf([]schema.Column{column}, packed)
 			scope[column.Name] = values[column.Name]
 		}

@@ -1,126 +1,122 @@
 package coordinator
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
+	"io/fs"
 	"strings"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// logName starts with an underscore, so that a LOAD of the whole folder passes over it.
-const logName = "_log.jsonl"
+// A load's bad records appear under BAD_RECORD_PATH only once it has committed:
+//
+//	<database>/<table>/_temporary/load-<id>/_<name>.inprogress   from just before the commit
+//	<database>/<table>/load-<id>/<name>                          after it
+//
+// If the coordinator dies in between, the table's next load that has the same path moves them.
+const (
+	stagingFolder    = "_temporary"
+	loadFolderPrefix = "load-"
+	// A LOAD passes over files with this prefix, and the suffix is CarbonData's for the same purpose.
+	stagedPrefix, stagedSuffix = "_", ".inprogress"
+)
 
-// publishBadRecords copies the accepted attempts' spools to BAD_RECORD_PATH: as a log
-// if that is enabled, and if redirect is set as one file for each input that has any.
-func (j *job) publishBadRecords(ctx context.Context, redirect bool) error {
-	if j.result.BadRecords.Count == 0 || !redirect && !j.options.BadRecordsLogger {
-		return nil
-	}
+// badRecordFolder is the place of one load's bad records.
+type badRecordFolder struct {
+	store storage.Store
+	// table is the folder of all the table's bad records.
+	table, loadID string
+}
+
+func (j *job) badRecordFolder(loadID string) badRecordFolder {
 	database, name, _ := strings.Cut(j.name, ".")
-	j.result.BadRecords.Folder = storage.Join(j.options.BadRecordPath, database, name, "load-"+j.load.ID())
-	p := &publisher{job: j, redirect: redirect, file: -1}
-	err := p.copy(ctx)
-	return errors.Join(err, p.log.close(), p.records.close())
+	return badRecordFolder{j.env.Store, storage.Join(j.options.BadRecordPath, database, name), loadID}
 }
 
-// withdrawBadRecords deletes what was published for a load that was not committed after all.
-func (j *job) withdrawBadRecords(ctx context.Context) {
-	if folder := j.result.BadRecords.Folder; folder != "" {
-		if err := j.Store.RemoveAll(context.WithoutCancel(ctx), folder); err != nil {
-			j.warn("the bad records in %q belong to a failed load and should be deleted: %v", folder, err)
-		}
-		j.result.BadRecords.Folder = ""
-	}
+func (f badRecordFolder) final() string { return storage.Join(f.table, loadFolderPrefix+f.loadID) }
+
+func (f badRecordFolder) staging() string {
+	return storage.Join(f.table, stagingFolder, loadFolderPrefix+f.loadID)
 }
 
-type publisher struct {
-	*job
-	redirect     bool
-	log, records *output
-	// file is the input that records is for.
-	file int
-}
-
-func (p *publisher) copy(ctx context.Context) (err error) {
-	var log *json.Encoder
-	if p.options.BadRecordsLogger {
-		if p.log, err = p.create(ctx, logName); err != nil {
-			return err
-		}
-		log = json.NewEncoder(p.log)
-		log.SetEscapeHTML(false)
+// publish moves the staged files into place. Several processes may do so at once.
+func (f badRecordFolder) publish(ctx context.Context) error {
+	entries, err := f.store.List(ctx, f.staging())
+	for i := 0; i < len(entries) && (err == nil || errors.Is(err, fs.ErrNotExist)); i++ {
+		name := strings.TrimSuffix(strings.TrimPrefix(entries[i].Name, stagedPrefix), stagedSuffix)
+		err = f.store.Rename(ctx, storage.Join(f.staging(), entries[i].Name), storage.Join(f.final(), name))
 	}
-	for i := range p.readings {
-		reading := &p.readings[i]
-		if reading.BadRecords == 0 {
-			continue
-		}
-		err := reading.ReadSpool(ctx, p.Store, func(record plan.BadRecord) error {
-			if log != nil {
-				if err := log.Encode(p.locate(reading, record)); err != nil {
-					return err
-				}
-			}
-			return p.save(ctx, record)
-		})
-		if err != nil {
-			return err
-		}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
+	// Both are refused while they hold anything, and harmless if they stay.
+	_ = f.store.Remove(ctx, f.staging())
+	_ = f.store.Remove(ctx, storage.Dir(f.staging()))
 	return nil
 }
 
-// save writes a record's original bytes, under its file's header.
-func (p *publisher) save(ctx context.Context, record plan.BadRecord) error {
-	if !p.redirect {
+func (j *job) redirects() bool { return j.options.BadRecordsAction == schema.Redirect }
+
+func (j *job) hasBadRecordsToSave() bool {
+	return j.result.BadRecords.Count > 0 && (j.redirects() || j.options.BadRecordsLogger)
+}
+
+// logBadRecords writes the log of a load that commits nothing, since it may explain a failure.
+func (j *job) logBadRecords(ctx context.Context) {
+	if j.result.BadRecords.Count == 0 || !j.options.BadRecordsLogger {
+		return
+	}
+	folder := j.badRecordFolder(j.load.ID()).final()
+	j.result.BadRecords.Folder = folder
+	if err := j.writeBadRecords(ctx, func(name string) string { return storage.Join(folder, name) }, false); err != nil {
+		j.warn("the bad record log could not be written: %v", err)
+	}
+}
+
+func (j *job) stageBadRecords(ctx context.Context) error {
+	if !j.hasBadRecordsToSave() {
 		return nil
 	}
-	if record.File != p.file {
-		source := p.plan.Files[record.File]
-		header, err := p.reader.Header(ctx, source)
-		if err = errors.Join(err, p.records.close()); err != nil {
-			return err
-		}
-		// The number keeps apart inputs of one name, and the ending says that the text is not compressed.
-		stem, _, _ := strings.Cut(storage.Base(source.Location), ".")
-		if p.records, err = p.create(ctx, fmt.Sprintf("%05d-%.50s.csv", record.File, stem)); err != nil {
-			return err
-		}
-		p.file = record.File
-		if _, err := p.records.Write(header); err != nil {
-			return err
-		}
-	}
-	_, err := p.records.Write(record.Raw)
-	return err
+	staging := j.badRecordFolder(j.load.ID()).staging()
+	return j.writeBadRecords(ctx, func(name string) string { return storage.Join(staging, stagedPrefix+name+stagedSuffix) }, j.redirects())
 }
 
-// output is a buffered, durable file.
-type output struct {
-	*bufio.Writer
-	file io.Closer
+// settleBadRecords publishes or deletes what was staged, as the commit went.
+func (j *job) settleBadRecords(ctx context.Context, commitErr error) {
+	if !j.hasBadRecordsToSave() {
+		return
+	}
+	switch folder := j.badRecordFolder(j.load.ID()); {
+	case commitErr == nil:
+		j.result.BadRecords.Folder = folder.final()
+		if err := folder.publish(ctx); err != nil {
+			j.warn("the load is committed, but its bad records stay in %q until the table's next load moves them: %v", folder.staging(), err)
+		}
+	case failure.ClassOf(commitErr) == failure.UnknownOutcome:
+		j.warn("the bad records stay in %q; the table's next load moves them into place if this one was committed", folder.staging())
+	default:
+		if err := j.env.Store.RemoveAll(ctx, folder.staging()); err != nil {
+			j.warn("the bad records in %q belong to a failed load and can be deleted: %v", folder.staging(), err)
+		}
+	}
 }
 
-func (p *publisher) create(ctx context.Context, name string) (*output, error) {
-	file, err := p.Store.Create(ctx, storage.Join(p.result.BadRecords.Folder, name), storage.CreateOptions{Durable: true})
-	if err != nil {
-		return nil, err
+// publishEarlierBadRecords finishes the work of loads that were stopped just after their commit.
+// What others staged stays, since they may yet commit, or belong to another warehouse.
+func (j *job) publishEarlierBadRecords(ctx context.Context) {
+	if j.options.DryRun || !j.redirects() && !j.options.BadRecordsLogger {
+		return
 	}
-	return &output{bufio.NewWriterSize(file, 64<<10), file}, nil
-}
-
-// close does nothing to an output that is nil or closed.
-func (o *output) close() error {
-	if o == nil || o.file == nil {
-		return nil
+	entries, err := j.env.Store.List(ctx, storage.Join(j.badRecordFolder("").table, stagingFolder))
+	for _, entry := range entries {
+		if id, ok := strings.CutPrefix(entry.Name, loadFolderPrefix); ok && j.table.Committed(id) {
+			err = errors.Join(err, j.badRecordFolder(id).publish(ctx))
+		}
 	}
-	file := o.file
-	o.file = nil
-	return errors.Join(o.Flush(), file.Close())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		j.warn("the bad records of earlier loads could not be moved into place: %v", err)
+	}
 }

@@ -2,7 +2,7 @@ package coordinator
 
 import "testing"
 
-func TestSpanSize(t *testing.T) {
+func TestSplitSize(t *testing.T) {
 	const mib, gib = 1 << 20, 1 << 30
 	for name, c := range map[string]struct{ input, split, want int64 }{
 		"tiny":        {1000, 32 * mib, 8 * mib},
@@ -12,7 +12,7 @@ func TestSpanSize(t *testing.T) {
 		"vast":        {10_000 * gib, 32 * mib, 2 * gib},
 		"small split": {100_000, 1024, 1024},
 	} {
-		if got := spanSize(c.input, c.split); got != c.want {
+		if got := splitSize(c.input, c.split); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}

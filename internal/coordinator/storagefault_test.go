@@ -41,6 +41,8 @@ func TestEachStorageCallFailsInTurn(t *testing.T) {
 			if failure.ClassOf(err) != failure.UnknownOutcome && len(r.rows()) > 0 {
 				t.Errorf("the table changed, although: %v", err)
 			}
+		}
+		if err != nil || len(result.Warnings) > 0 {
 			if _, err := r.tryLoad(t.Context(), path, options...); !errors.Is(err, table.ErrAlreadyLoaded) {
 				must(t, err)
 			}
@@ -48,7 +50,7 @@ func TestEachStorageCallFailsInTurn(t *testing.T) {
 		if got := r.rows(); !slices.Equal(got, want) {
 			t.Errorf("after %v the table has %d rows, which are not the %d wanted", store.Fault(), len(got), len(want))
 		}
-		if saved := filesUnder(t, rejects); len(saved) != 1 || read(t, saved[0]) != "k\noops\n" {
+		if saved := published(t, rejects); len(saved) != 1 || read(t, saved[0]) != "k\noops\n" {
 			t.Errorf("after %v the bad record is in %v", store.Fault(), saved)
 		}
 		if len(result.Warnings) == 0 {

@@ -8,9 +8,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 )
@@ -28,11 +27,11 @@ func (j *job) verify(ctx context.Context) error {
 			j.result.RowsRead, written, j.result.RowsRejected)
 	}
 	slices.SortFunc(j.blocks, func(a, b table.Block) int {
-		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Index, b.Index))
+		return cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index))
 	})
-	err := forEach(ctx, len(j.blocks), func(ctx context.Context, i int) error {
+	err := pipeline.ForEach(len(j.blocks), pipeline.StorageCalls, func(i int) error {
 		location := j.table.Locate(j.blocks[i])
-		info, err := j.Store.Stat(ctx, location)
+		info, err := j.env.Store.Stat(ctx, location)
 		if isGone(info, err, j.blocks[i].Size) {
 			return failure.Environment.Errorf("the block %q, which a worker wrote, is missing here or has another size; the coordinator and every worker must share the warehouse", location)
 		}
@@ -41,9 +40,9 @@ func (j *job) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return forEach(ctx, len(j.plan.Files), func(ctx context.Context, i int) error {
+	return pipeline.ForEach(len(j.plan.Files), pipeline.StorageCalls, func(i int) error {
 		file := j.plan.Files[i]
-		info, err := j.Store.Stat(ctx, file.Location)
+		info, err := j.env.Store.Stat(ctx, file.Location)
 		if isGone(info, err, file.Size) || err == nil && !info.ModTime.Equal(file.ModTime) {
 			return inputChanged(file.Location)
 		}
@@ -73,21 +72,4 @@ func isGone(info storage.Info, err error, size int64) bool {
 
 func inputChanged(location string) error {
 	return failure.Environment.Errorf("the input %q changed during the load; load it again once nothing writes to it", location)
-}
-
-// forEach makes n storage calls, a few at once.
-func forEach(ctx context.Context, n int, call func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	const callers = 8
-	for first := range min(callers, n) {
-		group.Go(func() error {
-			for i := first; i < n; i += callers {
-				if err := call(ctx, i); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }

@@ -4,96 +4,105 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/pipeline"
+	"github.com/carbonload/carbonload/internal/scheduler"
+	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 // maxRescans is how often one run is made again before the storage is given up on.
 const maxRescans = 4
 
-// write has workers merge each partition of the runs into blocks. It works in
+// write has workers merge each range of the runs into blocks. It works in
 // rounds: those that met a lost run go again once that has been made anew.
 func (j *job) write(ctx context.Context, l layout) error {
-	var sources []*provenReading
-	for i := range j.readings {
-		if j.readings[i].Rows > 0 {
-			sources = append(sources, &j.readings[i])
+	var splits []*provenSplit
+	for i := range j.splits {
+		if j.splits[i].tally.Rows > 0 {
+			splits = append(splits, &j.splits[i])
 		}
 	}
-	tasks, rescans := writeTasks(sources, l), make([]int, len(sources))
-	for round := 0; len(tasks) > 0; round++ {
-		runs := make([]plan.Run, len(sources))
-		for i, source := range sources {
-			runs[i] = source.run
+	writes, rescans := planWrites(splits, l.bounds), make([]int, len(splits))
+	for round := 0; len(writes) > 0; round++ {
+		runs := make([]shuffle.Run, len(splits))
+		for i, split := range splits {
+			runs[i] = split.run
 		}
 		location := j.workFile(fmt.Sprintf("runs-%d.json", round))
-		if err := plan.Save(ctx, j.Store, location, runs); err != nil {
+		if err := task.Save(ctx, j.env.Store, location, runs); err != nil {
 			return err
 		}
-		var again []plan.Task
-		lost := map[int]string{}
-		for _, task := range tasks {
-			task.Slices.Runs = location
-			j.dispatcher.add(task, func(result *plan.Result) error {
-				if result.LostRun != nil {
-					again, lost[result.LostRun.Index] = append(again, task), result.LostRun.Reason
+		var again []task.Write
+		lost := make([]string, len(splits))
+		for _, write := range writes {
+			write.Runs = location
+			j.scheduler.Add(scheduler.NewOrder(write, func(result task.Written) error {
+				if result.Lost != nil {
+					again, lost[result.Lost.Index] = append(again, write), result.Lost.Reason
 				}
 				j.addBlocks(result.Blocks)
 				return nil
-			})
+			}))
 		}
-		if err := j.phase(ctx, "write", j.rowsKept()-j.rowsInBlocks(), "rows"); err != nil {
+		if err := j.phase(ctx, string(task.WriteKind), j.rowsKept()-j.rowsInBlocks(), "rows"); err != nil {
 			return err
 		}
-		if tasks = again; len(lost) > 0 {
-			if err := j.rescan(ctx, sources, lost, rescans); err != nil {
+		if writes = again; len(again) > 0 {
+			if err := j.rescan(ctx, scanning(l.bounds), splits, lost, rescans); err != nil {
 				return err
 			}
 		}
 	}
-	j.warnOfSkew(l)
 	return nil
 }
 
-// writeTasks makes a task for each range of each stretch that has rows.
-func writeTasks(sources []*provenReading, l layout) (tasks []plan.Task) {
-	for first := 0; first < len(sources); {
-		stretch, end := sources[first].task.Partition, first
-		for end < len(sources) && sources[end].task.Partition == stretch {
+// planWrites makes a task for each range of each stretch that has rows.
+func planWrites(splits []*provenSplit, bounds task.Bounds) (writes []task.Write) {
+	for first := 0; first < len(splits); {
+		stretch, end := splits[first].assignment.stretch, first
+		for end < len(splits) && splits[end].assignment.stretch == stretch {
 			end++
 		}
-		for index := range l.ranges {
-			tasks = append(tasks, plan.Task{Kind: plan.Write, Partition: stretch + index, Slices: plan.Slices{First: first, End: end, Index: index}})
+		for slice := range bounds.Ranges {
+			writes = append(writes, task.Write{Range: stretch + slice, First: first, End: end, Slice: slice})
 		}
 		first = end
 	}
-	return tasks
+	return writes
 }
 
-// rescan makes lost runs again.
-func (j *job) rescan(ctx context.Context, sources []*provenReading, lost map[int]string, rescans []int) error {
+// rescan makes runs again. lost has the reason for each split whose run is known to be lost.
+func (j *job) rescan(ctx context.Context, scan pass, splits []*provenSplit, lost []string, rescans []int) error {
 	// A merge stops at the first run that it misses. Finding the others now saves a round for each.
-	for i, source := range sources {
-		if info, err := j.Store.Stat(ctx, source.run.Location); lost[i] == "" && isGone(info, err, source.run.Size) {
+	runs := shuffle.Shared{Files: j.env.Store, Folder: j.plan.WorkDir}
+	err := pipeline.ForEach(len(splits), pipeline.StorageCalls, func(i int) error {
+		if lost[i] == "" && shuffle.IsGone(ctx, runs, splits[i].run) {
 			lost[i] = "it is missing or cut short"
 		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
 	}
 	var total int64
-	for i, reason := range lost {
-		source := sources[i]
-		if rescans[i]++; rescans[i] > maxRescans {
-			return fmt.Errorf("the run %q was lost %d times; check the storage that holds the table: %s", source.run.Location, rescans[i], reason)
+	for i, split := range splits {
+		if lost[i] == "" {
+			continue
 		}
-		j.Log.Warn("a run cannot be read, so its input is scanned again", "run", source.run.Location, "reason", reason)
-		j.Metrics.Retry(string(plan.Scan))
-		total += j.plan.Files.Size(source.task.Span)
-		j.dispatcher.add(source.task, func(result *plan.Result) error {
-			if result.Run.Rows != source.Rows || result.Reading.End != source.End {
-				return inputChanged(j.plan.Files[source.Start.File].Location)
+		if rescans[i]++; rescans[i] > maxRescans {
+			return fmt.Errorf("the run %q was lost %d times; check the storage that holds the table: %s", j.workFile(split.run.Name), rescans[i], lost[i])
+		}
+		j.env.Log.Warn("a run cannot be read, so its input is scanned again", "run", j.workFile(split.run.Name), "reason", lost[i])
+		j.env.Metrics.Retry(string(scan.kind))
+		total += j.plan.Files.Size(split.assignment.input.Split)
+		j.scheduler.Add(scan.order(split.assignment, func(made outcome) error {
+			if made.run.Info.Rows != split.tally.Rows || made.tally.End != split.tally.End {
+				return inputChanged(j.plan.Files[split.tally.Start.File].Location)
 			}
-			source.run = result.Run
+			split.run = made.run
 			return nil
-		})
+		}))
 	}
 	return j.phase(ctx, "rescan", total, "bytes")
 }
@@ -101,7 +110,7 @@ func (j *job) rescan(ctx context.Context, sources []*provenReading, lost map[int
 func (j *job) addBlocks(blocks []table.Block) {
 	j.blocks = append(j.blocks, blocks...)
 	for _, block := range blocks {
-		j.result.PartitionRows[block.Partition] += block.Rows
+		j.result.PartitionRows[block.Range] += block.Rows
 	}
 }
 

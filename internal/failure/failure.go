@@ -53,3 +53,11 @@ func ClassOf(err error) Class {
 	}
 	return Transient
 }
+
+// Default is Mark for an error that has no class yet. Any other it returns as it is.
+func (c Class) Default(err error) error {
+	if _, marked := errors.AsType[classed](err); marked {
+		return err
+	}
+	return c.Mark(err)
+}

@@ -3,6 +3,7 @@ package failure
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 )
 
 // Panic is the error that Catch makes of a panic.
@@ -13,7 +14,8 @@ type Panic struct {
 }
 
 func (p *Panic) Error() string {
-	return fmt.Sprintf("internal error, please report it: %.300v", p.Value)
+	firstLine, _, _ := strings.Cut(fmt.Sprint(p.Value), "\n") // a panic that was passed on from another goroutine ends with its stack
+	return fmt.Sprintf("internal error, please report it: %.300s", firstLine)
 }
 
 // Catch calls work, and returns a panic in it as a *Panic of the class Internal.

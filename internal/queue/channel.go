@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 // The replies to a report.
@@ -30,7 +30,7 @@ type Channel struct {
 
 // Incoming is a report whose worker waits for an answer.
 type Incoming struct {
-	plan.Report
+	task.Report
 	message *nats.Msg
 }
 
@@ -67,14 +67,14 @@ func (c *Channel) Reports() <-chan Incoming { return c.reports }
 func (c *Channel) prefix() string { return tasksPrefix + c.load + "." }
 
 // Publish puts a task in the queue.
-func (c *Channel) Publish(ctx context.Context, task plan.Task) error {
-	data, err := json.Marshal(task)
+func (c *Channel) Publish(ctx context.Context, work task.Task) error {
+	data, err := json.Marshal(work)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	_, err = c.conn.js.Publish(ctx, c.prefix()+strconv.Itoa(task.ID), data, jetstream.WithRetryAttempts(0))
+	_, err = c.conn.js.Publish(ctx, c.prefix()+strconv.Itoa(work.ID), data, jetstream.WithRetryAttempts(0))
 	return err
 }
 

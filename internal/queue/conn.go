@@ -23,7 +23,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 const (
@@ -66,9 +66,9 @@ func Connect(ctx context.Context, config Config, name string, log *slog.Logger) 
 		return nil, config.explain(err)
 	}
 	// A report that is too large cannot even be refused: its task would be run again for ever.
-	if limit := nc.MaxPayload(); limit < plan.MaxMessage {
+	if limit := nc.MaxPayload(); limit < task.MaxMessage {
 		nc.Close()
-		return nil, failure.Environment.Errorf("NATS at %s takes messages of up to %d bytes; raise its max_payload to at least %d", config.address(), limit, plan.MaxMessage)
+		return nil, failure.Environment.Errorf("NATS at %s takes messages of up to %d bytes; raise its max_payload to at least %d", config.address(), limit, task.MaxMessage)
 	}
 	return open(ctx, nc, config.Replicas)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 // pullTime bounds how long a pull that a restart of NATS swallowed can idle a worker.
@@ -96,15 +96,15 @@ type Lease struct {
 }
 
 // Task decodes the task. With an error it still fills in the Envelope, if it can.
-func (l *Lease) Task() (task plan.Task, err error) {
-	if err := json.Unmarshal(l.message.Data(), &task.Envelope); err != nil {
-		return task, fmt.Errorf("the task cannot be read: %w", err)
+func (l *Lease) Task() (work task.Task, err error) {
+	if err := json.Unmarshal(l.message.Data(), &work.Envelope); err != nil {
+		return work, fmt.Errorf("the task cannot be read: %w", err)
 	}
-	if task.Version != plan.Version {
-		return task, fmt.Errorf("the task has version %d, and this worker knows only version %d; run the same release of the coordinator and the workers",
-			task.Version, plan.Version)
+	if work.Version != task.Version {
+		return work, fmt.Errorf("the task has version %d, and this worker knows only version %d; run the same release of the coordinator and the workers",
+			work.Version, task.Version)
 	}
-	return task, json.Unmarshal(l.message.Data(), &task)
+	return work, json.Unmarshal(l.message.Data(), &work)
 }
 
 // Deliveries counts the workers that have been given the task, this one included.
@@ -127,7 +127,7 @@ func (l *Lease) Release() { _ = l.message.Nak() }
 
 // Report sends a report and returns the coordinator's answer. After any error
 // but ErrNoCoordinator, the report may or may not have arrived.
-func (l *Lease) Report(ctx context.Context, load string, report plan.Report) (wanted bool, err error) {
+func (l *Lease) Report(ctx context.Context, load string, report task.Report) (wanted bool, err error) {
 	data, err := json.Marshal(report)
 	if err != nil {
 		return false, err

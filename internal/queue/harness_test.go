@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 // rig is a real server on loopback, and one load's channel.
@@ -88,7 +88,7 @@ func (r *rig) worker() *Consumer {
 func (r *rig) publish(channel *Channel, ids ...int) {
 	r.Helper()
 	for _, id := range ids {
-		r.must(channel.Publish(r.Context(), plan.Task{Envelope: plan.Envelope{Version: plan.Version, Load: channel.load, ID: id}}))
+		r.must(channel.Publish(r.Context(), task.Task{Envelope: task.Envelope{Version: task.Version, Load: channel.load, ID: id}}))
 	}
 }
 
@@ -99,8 +99,8 @@ func (r *rig) take(worker *Consumer, id int) (lease *Lease) {
 		lease, _ = worker.Next(r.Context()) // as a worker does, it tries again after an error
 		return lease != nil
 	})
-	if task, err := lease.Task(); err != nil || task.ID != id {
-		r.Fatalf("got task %d, want %d; error: %v", task.ID, id, err)
+	if work, err := lease.Task(); err != nil || work.ID != id {
+		r.Fatalf("got task %d, want %d; error: %v", work.ID, id, err)
 	}
 	return lease
 }
@@ -120,7 +120,7 @@ func (r *rig) awaitQueued(channel *Channel, ids ...int) {
 }
 
 // answer replies to each report until the test ends.
-func (r *rig) answer(channel *Channel, wanted func(plan.Report) bool) {
+func (r *rig) answer(channel *Channel, wanted func(task.Report) bool) {
 	go func(ctx context.Context) {
 		for {
 			select {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 // A client that fetches ahead would hold all the tasks, with their leases running.
@@ -60,7 +60,7 @@ func TestOnlyALeaseThatIsNotRenewedLapses(t *testing.T) {
 // The coordinator must be able to see that the task is gone, and its new holder must still be heard.
 func TestStaleHolderCanFinishATaskUnderTheNewOne(t *testing.T) {
 	r := newRig(t)
-	r.answer(r.channel, func(report plan.Report) bool { return report.Attempt == "new" })
+	r.answer(r.channel, func(report task.Report) bool { return report.Attempt == "new" })
 	r.publish(r.channel, 1)
 	first := r.worker()
 	stale := r.take(first, 1)
@@ -69,7 +69,7 @@ func TestStaleHolderCanFinishATaskUnderTheNewOne(t *testing.T) {
 	stale.Finish()
 	r.awaitQueued(r.channel)
 	for attempt, lease := range map[string]*Lease{"stale": stale, "new": current} {
-		if wanted, err := lease.Report(t.Context(), "load", plan.Report{Attempt: attempt}); err != nil || wanted != (attempt == "new") {
+		if wanted, err := lease.Report(t.Context(), "load", task.Report{Attempt: attempt}); err != nil || wanted != (attempt == "new") {
 			t.Errorf("the %s attempt was answered %v, %v", attempt, wanted, err)
 		}
 	}
@@ -125,21 +125,21 @@ func TestReportToNobodyFailsAtOnce(t *testing.T) {
 	lease := r.take(r.worker(), 1)
 	r.channel.Close()
 	r.must(r.channel.conn.nats.Flush())
-	if _, err := lease.Report(t.Context(), "load", plan.Report{}); !errors.Is(err, ErrNoCoordinator) {
+	if _, err := lease.Report(t.Context(), "load", task.Report{}); !errors.Is(err, ErrNoCoordinator) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestQueueComesBackAfterARestart(t *testing.T) {
 	r := newRig(t)
-	r.answer(r.channel, func(plan.Report) bool { return true })
+	r.answer(r.channel, func(task.Report) bool { return true })
 	worker := r.worker()
 	r.publish(r.channel, 1, 2)
 	old := r.take(worker, 1)
 	r.stop()
 	r.until("the loss to be noticed", func() bool { return worker.conn.Ready() != nil })
 	// Were it buffered, it would arrive when it was no longer true.
-	if _, err := old.Report(t.Context(), "load", plan.Report{}); err == nil || errors.Is(err, ErrNoCoordinator) {
+	if _, err := old.Report(t.Context(), "load", task.Report{}); err == nil || errors.Is(err, ErrNoCoordinator) {
 		t.Errorf("a report without NATS gave %v", err)
 	}
 	if _, err := worker.Next(t.Context()); err == nil || !strings.Contains(err.Error(), "not connected to NATS") {
@@ -150,7 +150,7 @@ func TestQueueComesBackAfterARestart(t *testing.T) {
 	r.awaitQueued(r.channel)
 	r.publish(r.channel, 2)
 	r.take(worker, 2)
-	if wanted, err := old.Report(t.Context(), "load", plan.Report{}); !wanted || !r.channel.WorkerAnswers(t.Context()) {
+	if wanted, err := old.Report(t.Context(), "load", task.Report{}); !wanted || !r.channel.WorkerAnswers(t.Context()) {
 		t.Errorf("the coordinator and the worker no longer hear each other: %v", err)
 	}
 }
@@ -166,7 +166,7 @@ func TestConnectionNeverGivesUp(t *testing.T) {
 func TestSmallPayloadLimitIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.stop()
-	r.options.MaxPayload = plan.MaxMessage - 1
+	r.options.MaxPayload = task.MaxMessage - 1
 	r.start()
 	_, err := Connect(t.Context(), Config{URL: r.server.ClientURL()}, "test", slog.New(slog.DiscardHandler))
 	storagetest.WantFailure(t, err, failure.Environment, "raise its max_payload to at least 262144")

@@ -2,15 +2,14 @@ package worker
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/exec"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
@@ -31,23 +30,26 @@ var (
 
 // attendant speaks for one attempt: to the queue, and to its coordinator.
 type attendant struct {
-	*attempt
-	lease *queue.Lease
+	w       *Worker
+	load    *load
+	task    task.Task
+	attempt *exec.Attempt
+	lease   *queue.Lease
 }
 
 // attend sees a task through, from the first report to the end of the lease.
 func (w *Worker) attend(ctx context.Context, lease *queue.Lease) {
-	task, err := lease.Task()
-	load, leave := w.loads.enter(task.Load)
+	work, err := lease.Task()
+	load, leave := w.loads.enter(work.Load)
 	defer leave()
-	a := attendant{&attempt{Worker: w, load: load, task: task, id: strings.ToLower(rand.Text()[:10])}, lease}
+	a := attendant{w, load, work, exec.NewAttempt(work), lease}
 	if err == nil && lease.Deliveries() > maxDeliveries {
 		err = fmt.Errorf("%d workers died or froze while they ran this task; see their logs, and whether --memory is more than they have", maxDeliveries)
 	}
 	if err != nil {
-		w.Log.Error("refused a task", "load", task.Load, "error", err)
+		w.options.Log.Error("refused a task", "load", work.Load, "error", err)
 		a.reportFailure(ctx, failure.Environment.Mark(err))
-	} else if wanted, _ := a.send(ctx, plan.Report{}); wanted {
+	} else if wanted, _ := a.send(ctx, task.Report{}); wanted {
 		a.conduct(ctx)
 	}
 	if ctx.Err() != nil {
@@ -59,10 +61,10 @@ func (w *Worker) attend(ctx context.Context, lease *queue.Lease) {
 
 // conduct runs the task and hands in what comes of it.
 func (a attendant) conduct(ctx context.Context) {
-	a.Metrics.AddBusySlots(1)
-	defer a.Metrics.AddBusySlots(-1)
+	a.w.options.Metrics.AddBusySlots(1)
+	defer a.w.options.Metrics.AddBusySlots(-1)
 	started := time.Now()
-	log := a.Log.With("kind", a.task.Kind, "load", a.task.Load, "task", a.task.ID)
+	log := a.w.options.Log.With("kind", a.task.Kind, "load", a.task.Load, "task", a.task.ID)
 	log.Debug("a task started")
 
 	work, stop := context.WithCancelCause(ctx)
@@ -76,14 +78,14 @@ func (a attendant) conduct(ctx context.Context) {
 			stop(err)
 		}
 	}()
-	report, err := a.run(work)
+	result, err := exec.Run(work, a.w.env, &a.load.cache, a.attempt)
 	stopWatching()
 	<-watched
 
 	outcome := metrics.Canceled
 	switch {
 	case err == nil:
-		if a.handIn(ctx, report) {
+		if a.handIn(ctx, task.Report{Result: result}) {
 			outcome = metrics.Succeeded
 		}
 	case work.Err() == nil:
@@ -93,10 +95,10 @@ func (a attendant) conduct(ctx context.Context) {
 		a.reportFailure(ctx, err)
 	default:
 		a.discard(ctx)
-		a.removeEmptyFolders(ctx)
+		a.attempt.RemoveEmptyFolders(ctx, a.w.env.Store)
 		a.reportFailure(ctx, context.Cause(work))
 	}
-	a.Metrics.TaskDone(string(a.task.Kind), outcome, time.Since(started))
+	a.w.options.Metrics.TaskDone(string(a.task.Kind), outcome, time.Since(started))
 	log.Debug("a task ended", "outcome", outcome, "took", time.Since(started))
 }
 
@@ -104,13 +106,13 @@ func (a attendant) conduct(ctx context.Context) {
 func (a attendant) watch(ctx context.Context) error {
 	waiting, moved := vigil{heard: time.Now()}, time.Now()
 	for gap := firstReportGap; sleep(ctx, gap); gap = min(2*gap, lastReportGap) {
-		if a.moved.Swap(false) || a.waiting.Load() {
+		if a.attempt.Alive() {
 			moved = time.Now()
 		} else if time.Since(moved) > stallTime {
 			return errStalled // if the attempt cannot even stop, its lease lapses
 		}
 		a.lease.Renew()
-		switch wanted, err := a.send(ctx, plan.Report{}); {
+		switch wanted, err := a.send(ctx, task.Report{}); {
 		case wanted:
 			waiting = vigil{heard: time.Now()}
 		case err == nil:
@@ -124,7 +126,7 @@ func (a attendant) watch(ctx context.Context) error {
 
 // handIn offers a result, and reports whether it was taken. The attempt's files
 // are deleted only when it is certain that it was not.
-func (a attendant) handIn(ctx context.Context, report plan.Report) bool {
+func (a attendant) handIn(ctx context.Context, report task.Report) bool {
 	mayHaveArrived := false
 	for waiting := (vigil{heard: time.Now()}); ; {
 		taken, err := a.send(ctx, report)
@@ -142,17 +144,23 @@ func (a attendant) handIn(ctx context.Context, report plan.Report) bool {
 	}
 	if !mayHaveArrived {
 		a.discard(ctx)
-		a.removeEmptyFolders(ctx)
+		a.attempt.RemoveEmptyFolders(ctx, a.w.env.Store)
 	}
 	return false
 }
 
-// reportFailure tries once: a coordinator that hears nothing sends the task again.
-func (a attendant) reportFailure(ctx context.Context, err error) {
-	_, _ = a.send(ctx, plan.Report{Failure: &plan.Failure{Class: failure.ClassOf(err), Message: err.Error()}})
+func (a attendant) discard(ctx context.Context) {
+	if err := a.attempt.Discard(ctx); err != nil {
+		a.w.options.Log.Warn("could not delete a file of an abandoned task", "error", err)
+	}
 }
 
-func (a attendant) send(ctx context.Context, report plan.Report) (wanted bool, err error) {
-	report.Task, report.Attempt, report.Worker, report.Done = a.task.ID, a.id, a.name, a.done.Load()
+// reportFailure tries once: a coordinator that hears nothing sends the task again.
+func (a attendant) reportFailure(ctx context.Context, err error) {
+	_, _ = a.send(ctx, task.Report{Failure: &task.Failure{Class: failure.ClassOf(err), Message: err.Error()}})
+}
+
+func (a attendant) send(ctx context.Context, report task.Report) (wanted bool, err error) {
+	report.Task, report.Attempt, report.Worker, report.Done = a.task.ID, a.attempt.ID(), a.w.name, a.attempt.Done()
 	return a.lease.Report(ctx, a.task.Load, report)
 }

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/carbonload/carbonload/internal/exec"
+	"github.com/carbonload/carbonload/internal/memory"
 	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/metrics"
@@ -37,10 +39,10 @@ type Options struct {
 
 // Worker serves any number of coordinators.
 type Worker struct {
-	Options
+	options  Options
+	env      exec.Env
 	name     string
 	consumer *queue.Consumer
-	memory   *semaphore.Weighted
 	loads    loads
 }
 
@@ -48,15 +50,16 @@ type Worker struct {
 func Join(conn *queue.Conn, options Options) (*Worker, error) {
 	options.Slots = cmp.Or(options.Slots, max(1, min(runtime.GOMAXPROCS(0), int(options.Memory/slotMemory))))
 	host, _ := os.Hostname()
-	w := &Worker{Options: options, name: fmt.Sprintf("%s/%d", host, os.Getpid()), memory: semaphore.NewWeighted(options.Memory)}
-	w.Metrics.SetSlots(w.Slots)
+	w := &Worker{options: options, name: fmt.Sprintf("%s/%d", host, os.Getpid())}
+	w.env = exec.Env{Store: options.Store, Memory: memory.NewPool(options.Memory), Slots: options.Slots, Scratch: options.Scratch, Metrics: options.Metrics}
+	options.Metrics.SetSlots(options.Slots)
 	var err error
 	w.consumer, err = conn.Consume(w.loads.end)
 	return w, err
 }
 
-// share is the memory that a task gets unless it needs more.
-func (w *Worker) share() int64 { return w.Memory / int64(w.Slots) }
+// Slots returns how many tasks run at once.
+func (w *Worker) Slots() int { return w.env.Slots }
 
 // Serve runs tasks. When drain ends it takes no more, and returns once those
 // that run have finished. When ctx ends it hands them back at once.
@@ -68,7 +71,7 @@ func (w *Worker) Serve(ctx, drain context.Context) {
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
 
-	slots := semaphore.NewWeighted(int64(w.Slots))
+	slots := semaphore.NewWeighted(int64(w.Slots()))
 	for slots.Acquire(drain, 1) == nil {
 		lease := w.next(drain)
 		if lease == nil {
@@ -85,8 +88,7 @@ func (w *Worker) Serve(ctx, drain context.Context) {
 func (w *Worker) next(ctx context.Context) *queue.Lease {
 	complained := false
 	// A task taken while large ones hold all the memory would wait here, though another worker may be idle.
-	for w.memory.Acquire(ctx, w.share()) == nil {
-		w.memory.Release(w.share())
+	for w.awaitMemory(ctx) {
 		w.loads.forgetIdle()
 		lease, err := w.consumer.Next(ctx)
 		if lease != nil {
@@ -94,13 +96,22 @@ func (w *Worker) next(ctx context.Context) *queue.Lease {
 		}
 		if err != nil && ctx.Err() == nil {
 			if !complained {
-				w.Log.Warn("cannot take tasks; trying again", "error", err)
+				w.options.Log.Warn("cannot take tasks; trying again", "error", err)
 			}
 			sleep(ctx, 250*time.Millisecond)
 		}
 		complained = err != nil
 	}
 	return nil
+}
+
+// awaitMemory reports whether a task's share was free before ctx ended.
+func (w *Worker) awaitMemory(ctx context.Context) bool {
+	share, err := w.env.Memory.Reserve(ctx, w.env.Share())
+	if err == nil {
+		share.Release()
+	}
+	return err == nil
 }
 
 // sleep reports whether the time passed before ctx ended.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
@@ -118,7 +118,7 @@ func TestWorkerRefusesAnUnknownVersion(t *testing.T) {
 	channel, err := connect(table.Cluster).OpenChannel("future")
 	table.Must(err)
 	defer channel.Close()
-	table.Must(channel.Publish(t.Context(), plan.Task{Envelope: plan.Envelope{Version: 99, Load: "future", ID: 7}}))
+	table.Must(channel.Publish(t.Context(), task.Task{Envelope: task.Envelope{Version: 99, Load: "future", ID: 7}}))
 	table.Workers[0].Await("the task has version 99")
 	report := <-channel.Reports()
 	report.Answer(false)

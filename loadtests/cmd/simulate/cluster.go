@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/loadtests/datagen"
 )
 
@@ -56,7 +57,7 @@ func startCluster(ctx context.Context, folder string, files, workers int) (c *si
 	if err := c.countMessages(ctx); err != nil {
 		return nil, err
 	}
-	shared := &pretence{simulatedCluster: c}
+	shared := &pretence{counts: c, store: stores.New()}
 	for range workers {
 		conn, err := queue.Connect(ctx, queue.Config{URL: c.server.ClientURL()}, "simulated worker", slog.Default())
 		if err != nil {

@@ -2,36 +2,41 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
 
-	"github.com/carbonload/carbonload/internal/plan"
 	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/storage"
-	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/blockstats"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/blockwriter"
-	"github.com/carbonload/carbonload/pkg/rangepart"
+	"github.com/carbonload/carbonload/pkg/globalsort"
 )
 
 // The proportions of the sales shape.
 const (
 	csvRowSize   = 70
 	blockRowSize = 10
+	keySize      = 30
 )
 
 // pretence answers tasks at once, with results of the size that real workers would send.
 type pretence struct {
-	*simulatedCluster
-	once       sync.Once
-	plan       *plan.Plan
-	planErr    error
-	partitions int64
-	rows       atomic.Int64
+	counts *simulatedCluster
+	store  storage.Store
+
+	once    sync.Once
+	plan    *task.Plan
+	planErr error
+
+	rows, ranges atomic.Int64
 }
 
 func (p *pretence) serve(ctx context.Context, conn *queue.Conn) error {
@@ -46,73 +51,81 @@ func (p *pretence) serve(ctx context.Context, conn *queue.Conn) error {
 }
 
 func (p *pretence) attend(ctx context.Context, lease *queue.Lease) error {
-	task, err := lease.Task()
+	t, err := lease.Task()
 	if err != nil {
 		return err
 	}
 	defer lease.Finish()
-	report := plan.Report{Task: task.ID, Attempt: strconv.FormatInt(p.tasks.Add(1), 10), Worker: "simulated"}
-	if wanted, err := lease.Report(ctx, task.Load, report); !wanted {
+	report := task.Report{Task: t.ID, Attempt: strconv.FormatInt(p.counts.tasks.Add(1), 10), Worker: "simulated"}
+	if wanted, err := lease.Report(ctx, t.Load, report); !wanted {
 		return err
 	}
-	store := stores.New()
-	if p.once.Do(func() { p.readPlan(ctx, store, task.Plan) }); p.planErr != nil {
+	if p.once.Do(func() { p.plan, p.planErr = task.Read[task.Plan](ctx, p.store, t.Plan) }); p.planErr != nil {
 		return p.planErr
 	}
-	result, err := p.perform(task)
+	result, err := p.perform(t)
 	if err == nil {
-		err = report.SetResult(ctx, store, result, storage.Join(p.plan.WorkDir, report.Attempt+".result"))
+		report.Result, err = task.NewResult(ctx, p.store, result, storage.Join(p.plan.WorkDir, report.Attempt+".result"))
 	}
 	if err == nil {
-		_, err = lease.Report(ctx, task.Load, report)
+		_, err = lease.Report(ctx, t.Load, report)
 	}
 	return err
 }
 
-func (p *pretence) readPlan(ctx context.Context, store storage.Store, location string) {
-	if p.plan, p.planErr = plan.Read[plan.Plan](ctx, store, location); p.planErr == nil {
-		const scaleFactor = 3
-		size, settings := p.plan.Files.Size(p.plan.Files.Whole()), p.plan.Settings
-		p.partitions = int64(rangepart.Count(size, settings.BlockSize, settings.BlockletSize, scaleFactor))
+func (p *pretence) perform(t task.Task) (any, error) {
+	switch t.Kind {
+	case task.SampleKind:
+		return answer(t, p.sample)
+	case task.CutKind:
+		return answer(t, p.cut)
+	case task.ScanKind:
+		return answer(t, p.scan)
+	case task.WriteKind:
+		return answer(t, p.write)
 	}
+	return nil, fmt.Errorf("a %s task is not simulated", t.Kind)
 }
 
-func (p *pretence) perform(task plan.Task) (*plan.Result, error) {
-	switch task.Kind {
-	case plan.Sample:
-		return sample(task), nil
-	case plan.Scan:
-		rows := p.plan.Files.Size(task.Span) / csvRowSize
-		p.rows.Add(rows)
-		result := &plan.Result{Reading: plan.Reading{Start: task.Span.From, End: task.Span.To, Lines: rows, Records: rows, Rows: rows}}
-		result.Run.Location, result.Run.Rows = storage.Join(p.plan.WorkDir, fmt.Sprint(task.ID, ".run")), rows
-		return result, nil
-	case plan.Write:
-		return p.write(task)
+func answer[W task.Work[R], R any](t task.Task, pretend func(task.Task, W) (R, error)) (any, error) {
+	var work W
+	if err := json.Unmarshal(t.Work, &work); err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("a %s task is not simulated", task.Kind)
+	return pretend(t, work)
 }
 
 // sample draws as many keys as the task allows.
-func sample(task plan.Task) *plan.Result {
-	random, samples := rand.New(rand.NewPCG(uint64(task.ID), 0)), make([]rangepart.Sample, task.Sampling.MaxPoints)
-	for i := range samples {
-		samples[i].Value = fmt.Appendf(nil, "\x01B%09d\x00\x01product %08d\x00", random.IntN(20_000), random.IntN(50_000))
-		samples[i].Position, samples[i].Weight = plan.Position{File: task.Span.From.File, Offset: random.Int64N(fileSize)}, 1
-	}
-	return &plan.Result{Samples: samples}
+func (*pretence) sample(t task.Task, work task.Sample) (task.Sampled, error) {
+	keys := int64(work.MaxPoints)
+	return task.Sampled{Keys: shuffle.Run{Name: fmt.Sprint(t.ID, ".keys"), Info: globalsort.Run{Rows: keys}}, KeyBytes: keys * keySize}, nil
 }
 
-// write gives the partition its share of the rows, in one block.
-func (p *pretence) write(task plan.Task) (*plan.Result, error) {
-	p.slices.Add(int64(task.Slices.End - task.Slices.First))
-	written := blockwriter.Block{Rows: (p.rows.Load() + int64(task.Partition)) / p.partitions}
+func (p *pretence) cut(t task.Task, work task.Cut) (task.Bounds, error) {
+	p.ranges.Store(int64(work.Ranges))
+	return task.Bounds{Location: storage.Join(p.plan.WorkDir, fmt.Sprint(t.ID, ".bounds")), Ranges: work.Ranges}, nil
+}
+
+func (p *pretence) scan(t task.Task, work task.Scan) (task.Scanned, error) {
+	split := work.Input.Split
+	rows := p.plan.Files.Size(split) / csvRowSize
+	p.rows.Add(rows)
+	return task.Scanned{
+		Tally: task.Tally{Start: split.From, End: split.To, Lines: rows, Records: rows, Rows: rows},
+		Run:   shuffle.Run{Name: fmt.Sprint(t.ID, ".run"), Info: globalsort.Run{Rows: rows}},
+	}, nil
+}
+
+// write gives the range its share of the rows, in one block.
+func (p *pretence) write(t task.Task, work task.Write) (task.Written, error) {
+	p.counts.slices.Add(int64(work.End - work.First))
+	written := blockwriter.Block{Rows: (p.rows.Load() + int64(work.Range)) / max(1, p.ranges.Load())}
 	for range p.plan.Definition.Columns {
 		written.Columns = append(written.Columns, blockwriter.ColumnStats{Min: []byte("aaaa"), Max: []byte("zzzz")})
 	}
 	block := table.Block{
-		Path: fmt.Sprintf("load-%s/part-%05d.parquet", task.Load, task.Partition), Size: written.Rows * blockRowSize, Rows: written.Rows,
-		Stats: table.Stats(p.plan.Definition.Columns, written), Partition: task.Partition,
+		Path: loaddir.BlockPath("", t.Load, work.Range, 0, "simulated"), Size: written.Rows * blockRowSize, Rows: written.Rows,
+		Stats: blockstats.JSON(p.plan.Schema.Columns, written), Range: work.Range,
 	}
-	return &plan.Result{Blocks: []table.Block{block}}, writeSparse(filepath.Join(p.plan.Table, block.Path), nil, block.Size)
+	return task.Written{Blocks: []table.Block{block}}, writeSparse(filepath.Join(p.plan.Table, block.Path), nil, block.Size)
 }

@@ -1,9 +1,9 @@
-// Package plan holds what a coordinator and its workers tell each other.
+// Package task holds what a coordinator and its workers tell each other.
 //
 // What is the same for a whole load lies in files of its work folder, each
-// written once: the Plan, the partition bounds and the list of runs. Tasks and
+// written once: the Plan, the bounds of its ranges and the list of runs. Tasks and
 // Reports travel over NATS and stay small. All locations are absolute.
-package plan
+package task
 
 import (
 	"context"
@@ -13,23 +13,22 @@ import (
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// Version changes whenever a worker could misread an older or newer coordinator.
-const Version = 1
-
 // Plan is what every task of a load needs to know.
 type Plan struct {
-	Table      string       `json:"table"`
-	WorkDir    string       `json:"work_dir"`
-	Definition schema.Table `json:"definition"`
+	Table      string            `json:"table"`
+	WorkDir    string            `json:"work_dir"`
+	Definition schema.Table      `json:"definition"`
+	Schema     table.BlockSchema `json:"schema"`
 	// Settings are the table's, with the load's options applied.
 	Settings schema.Settings `json:"settings"`
 	Input    source.Spec     `json:"input"`
 	Files    Files           `json:"files"`
 
-	// SortKey orders the rows of a partition, and RangeKey decides which one
+	// SortKey orders the rows of a range, and RangeKey decides which one
 	// they go to. Both hold places in Input.Columns, and either may be empty.
 	SortKey  []int `json:"sort_key"`
 	RangeKey []int `json:"range_key"`
@@ -73,6 +72,11 @@ func (f *Files) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// TooManyBadRecords reports whether this many end the load.
+func (p *Plan) TooManyBadRecords(count int64) bool {
+	return p.MaxBadRecords >= 0 && count > p.MaxBadRecords
 }
 
 // Save writes a value to a new file.

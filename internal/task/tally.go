@@ -1,4 +1,4 @@
-package plan
+package task
 
 import (
 	"bufio"
@@ -14,16 +14,16 @@ import (
 // FirstBadRecords is how many bad records are shown as examples.
 const FirstBadRecords = 5
 
-// Reading is what a task found in its span. None of it counts until Start is
-// seen to equal the End of the span before.
+// Tally is what a task found in its split. None of it counts until Start is
+// seen to equal the End of the split before.
 //
 // A task cannot know how many lines came before it, so in a file that it
 // entered midway its line numbers count from Start.
-type Reading struct {
+type Tally struct {
 	Start Position `json:"start"`
 	End   Position `json:"end"`
-	// Lost says that the task could not find where its first record starts.
-	Lost bool `json:"lost,omitempty"`
+	// StartUnknown says that the task could not find where its first record starts.
+	StartUnknown bool `json:"start_unknown,omitempty"`
 	// Lines counts the line ends passed in the file that End is in.
 	Lines int64 `json:"lines"`
 
@@ -35,12 +35,12 @@ type Reading struct {
 
 	BadRecords int64       `json:"bad_records,omitempty"`
 	Causes     []Cause     `json:"causes,omitempty"`
-	First      []BadRecord `json:"first,omitempty"`
-	// Spool is the location of a gob stream of every BadRecord, if the plan keeps them.
+	First      []Rejection `json:"first,omitempty"`
+	// Spool is the location of a gob stream of every Rejection, if the plan keeps them.
 	Spool string `json:"spool,omitempty"`
 
-	// Fault, if set, ended the reading.
-	Fault *Fault `json:"fault,omitempty"`
+	// Flaw, if set, ended the task before the end of its split.
+	Flaw *Flaw `json:"flaw,omitempty"`
 }
 
 // Cause counts the bad records that share a column and a reason.
@@ -50,32 +50,32 @@ type Cause struct {
 	Count  int64  `json:"count"`
 }
 
-// BadRecord is a bad record and the number of its file.
-type BadRecord struct {
-	File int
-	source.BadRecord
+// Rejection is a bad record and the number of its file.
+type Rejection struct {
+	File   int
+	Record source.BadRecord
 }
 
-// Fault is a flaw in the input past which it cannot be read.
-type Fault struct {
+// Flaw is a place in the input past which it cannot be read.
+type Flaw struct {
 	File int `json:"file"`
 	// Line is 0 if the flaw has none.
 	Line    int64  `json:"line"`
 	Message string `json:"message"`
 }
 
-// ReadSpool passes on the bad records of a reading that has a Spool.
-func (r *Reading) ReadSpool(ctx context.Context, store storage.Store, each func(BadRecord) error) error {
-	file, err := store.Open(ctx, r.Spool)
+// ReadSpool passes on the bad records of a tally that has a Spool.
+func (t *Tally) ReadSpool(ctx context.Context, store storage.Store, each func(Rejection) error) error {
+	file, err := store.Open(ctx, t.Spool)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	decoder := gob.NewDecoder(bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Info().Size), 256<<10))
-	for range r.BadRecords {
-		var record BadRecord
+	for range t.BadRecords {
+		var record Rejection
 		if err := decoder.Decode(&record); err != nil {
-			return fmt.Errorf("reading bad records back from %q: %w", r.Spool, err)
+			return fmt.Errorf("reading bad records back from %q: %w", t.Spool, err)
 		}
 		if err := each(record); err != nil {
 			return err

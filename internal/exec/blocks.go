@@ -1,24 +1,25 @@
-package worker
+package exec
 
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"path"
 
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/blockstats"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
 	"github.com/carbonload/carbonload/pkg/blockwriter"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
-// blocks writes one partition's rows into the table's folders.
+// blocks writes one range's rows into the table's folders.
 type blocks struct {
-	*attempt
-	ctx      context.Context
-	writer   *blockwriter.Writer
-	finished []table.Block
+	x           *execution
+	rangeNumber int
+	ctx         context.Context
+	writer      *blockwriter.Writer
+	finished    []table.Block
 	// paths holds the files made since the last flush.
 	paths []string
 
@@ -29,34 +30,36 @@ type blocks struct {
 	part         row.Batch
 }
 
-func (a *attempt) newBlocks(ctx context.Context, memory int64) (*blocks, error) {
-	b := &blocks{attempt: a, ctx: ctx}
+func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64) (*blocks, error) {
+	b := &blocks{x: x, rangeNumber: rangeNumber, ctx: ctx}
 	var err error
 	b.writer, err = blockwriter.New(blockwriter.Options{
-		Columns: a.job.Definition.Columns, Settings: a.job.Settings,
-		Memory: memory, ScratchDir: a.Scratch, Create: b.createBlock, Finished: b.count,
+		Columns: x.plan.Schema.Columns, Settings: x.plan.Settings,
+		Memory: memory, ScratchDir: x.env.Scratch, Create: b.createBlock, Finished: b.count,
 	})
 	return b, err
 }
 
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
-	name := fmt.Sprintf("part-%05d-%05d-%s.parquet", b.task.Partition, len(b.finished)+len(b.paths), b.id)
-	relative := path.Join(b.folder, "load-"+b.task.Load, name)
+	relative := loaddir.BlockPath(b.folder, b.x.attempt.task.Load, b.rangeNumber, len(b.finished)+len(b.paths), b.x.attempt.id)
 	b.paths = append(b.paths, relative)
-	return b.create(b.ctx, storage.Join(b.job.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
-		b.Metrics.AddWritten(0, size)
-		b.moved.Store(true)
+	return b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
+		b.x.env.Metrics.AddWritten(0, size)
+		b.x.attempt.advance(0)
 	})
 }
 
 func (b *blocks) count(block blockwriter.Block) {
-	b.Metrics.AddWritten(block.Rows, 0)
-	b.Metrics.BlockDone(float64(block.Size) / float64(b.job.Settings.BlockSize))
+	b.x.env.Metrics.AddWritten(block.Rows, 0)
+	b.x.env.Metrics.BlockDone(float64(block.Size) / float64(b.x.plan.Settings.BlockSize))
 }
 
 // add writes rows, and starts a new block wherever their PARTITIONED BY values change.
 func (b *blocks) add(batch *row.Batch) error {
-	definition := b.job.Definition
+	if err := b.x.plan.Schema.Check(batch); err != nil {
+		return err
+	}
+	definition := b.x.plan.Definition
 	start := 0
 	for i := 0; len(definition.PartitionBy) > 0 && i < batch.Len(); i++ {
 		packed := row.Skip(batch.Row(i), len(definition.Columns))
@@ -90,7 +93,7 @@ func (b *blocks) enterFolder(packed []byte) (err error) {
 		return err
 	}
 	b.packedValues = append(b.packedValues[:0], packed...)
-	b.folder, b.values, err = table.PartitionOf(b.job.Definition.PartitionBy, packed)
+	b.folder, b.values, err = table.PartitionOf(b.x.plan.Definition.PartitionBy, packed)
 	return err
 }
 
@@ -100,16 +103,20 @@ func (b *blocks) flush() error {
 	for i, block := range written {
 		b.finished = append(b.finished, table.Block{
 			Path: b.paths[i], Size: block.Size, Rows: block.Rows, Pages: block.Pages,
-			PartitionValues: b.values, Stats: table.Stats(b.job.Definition.Columns, block),
-			Partition: b.task.Partition, Index: len(b.finished),
+			PartitionValues: b.values, Stats: blockstats.JSON(b.x.plan.Schema.Columns, block),
+			Range: b.rangeNumber, Index: len(b.finished),
 		})
 	}
 	b.paths = b.paths[:0]
 	return err
 }
 
+// finish ends the last block, and returns them all.
+func (b *blocks) finish() ([]table.Block, error) {
+	err := b.flush()
+	return b.finished, err
+}
+
 func (b *blocks) close() {
-	if err := b.writer.Close(); err != nil {
-		b.Log.Debug("could not close an unfinished block", "error", err)
-	}
+	_ = b.writer.Close() // it can fail only on an unfinished block, which is discarded
 }

@@ -1,17 +1,17 @@
-package worker
+package exec
 
 import (
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/plan"
+	"github.com/carbonload/carbonload/internal/task"
 )
 
 func TestWindowsTakeTheSameShareOfEveryStride(t *testing.T) {
 	const stride, window, fileSize, files = 1000, 300, 130, 1000
-	w := newWindows(plan.Sampling{Stride: stride, Window: window}, plan.Position{})
+	w := newWindows(task.Sample{Stride: stride, Window: window})
 	taken := make([]int64, fileSize*files/stride)
 	for file := range files {
-		for part := range w.within(plan.Piece{File: file, End: fileSize}) {
+		for part := range w.within(task.Chunk{File: file, End: fileSize}) {
 			if part.File != file || part.Start < 0 || part.Start >= part.End || part.End > fileSize {
 				t.Fatalf("%+v is not within file %d", part, file)
 			}

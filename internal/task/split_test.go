@@ -1,4 +1,4 @@
-package plan
+package task
 
 import (
 	"math/rand/v2"
@@ -16,21 +16,21 @@ func TestDivideCoversEveryByteOnce(t *testing.T) {
 			allSplittable = allSplittable && files[i].Splittable()
 		}
 		n, total := 1+random.IntN(50), files.Size(files.Whole())
-		spans, at := files.Divide(files.Whole(), n), Position{}
-		for _, span := range spans {
-			size := files.Size(span)
+		splits, at := files.Divide(files.Whole(), n), Position{}
+		for _, split := range splits {
+			size := files.Size(split)
 			switch {
-			case span.From != at || span.To.Compare(at) < 0:
-				t.Fatalf("seed %d: %+v follows %+v", seed, span, at)
-			case span.To.Offset > 0 && (!files[span.To.File].Splittable() || span.To.Offset >= files[span.To.File].Size):
-				t.Fatalf("seed %d: %+v is no place to cut", seed, span.To)
+			case split.From != at || split.To.Compare(at) < 0:
+				t.Fatalf("seed %d: %+v follows %+v", seed, split, at)
+			case split.To.Offset > 0 && (!files[split.To.File].Splittable() || split.To.Offset >= files[split.To.File].Size):
+				t.Fatalf("seed %d: %+v is no place to cut", seed, split.To)
 			case allSplittable && size != total/int64(n) && size != total/int64(n)+1:
-				t.Fatalf("seed %d: one of %d spans has %d of %d bytes", seed, n, size, total)
+				t.Fatalf("seed %d: one of %d splits has %d of %d bytes", seed, n, size, total)
 			}
-			at = span.To
+			at = split.To
 		}
-		if len(spans) != n || at != files.Whole().To {
-			t.Fatalf("seed %d: %d spans end at %+v, want %d to the end", seed, len(spans), at, n)
+		if len(splits) != n || at != files.Whole().To {
+			t.Fatalf("seed %d: %d splits end at %+v, want %d to the end", seed, len(splits), at, n)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package coordinator
+package scheduler
 
 import (
 	"context"
@@ -40,28 +40,28 @@ func (h *health) note(err error) {
 }
 
 // checkHealth sends again the tasks that NATS has lost, and fails if NATS or the workers stay away.
-func (d *dispatcher) checkHealth(ctx context.Context) error {
-	h := &d.health
+func (s *Scheduler) checkHealth(ctx context.Context) error {
+	h := &s.health
 	passed := time.Since(h.checked)
 	if passed < checkGap {
 		return nil
 	}
 	h.checked, passed = time.Now(), min(passed, 5*checkGap)
 
-	if err := d.resendLost(ctx); err != nil {
+	if err := s.resendLost(ctx); err != nil {
 		if h.withoutQueue += passed; h.withoutQueue > queuePatience {
 			return fmt.Errorf("NATS has not taken tasks for %s: %w", queuePatience, err)
 		}
 		return nil
 	}
 	h.withoutQueue = 0
-	if h.seen || d.channel.WorkerAnswers(ctx) {
+	if h.seen || s.channel.WorkerAnswers(ctx) {
 		h.workerSeen()
 		h.seen = false
 		return nil
 	}
 	if h.withoutWorker == 0 {
-		d.Log.Warn("no worker answers; waiting for one")
+		s.options.Log.Warn("no worker answers; waiting for one")
 	}
 	patience := firstWorkerPatience
 	if h.everSeen {
@@ -74,23 +74,23 @@ func (d *dispatcher) checkHealth(ctx context.Context) error {
 }
 
 // resendLost publishes the silent tasks that are not in the queue. Those that are, JetStream redelivers.
-func (d *dispatcher) resendLost(ctx context.Context) error {
+func (s *Scheduler) resendLost(ctx context.Context) error {
 	var inQueue map[int]bool
-	for _, a := range d.out {
-		if !a.retryAt.IsZero() || time.Since(a.heard) < silence && d.health.queueErr == nil {
+	for _, a := range s.out {
+		if !a.retryAt.IsZero() || time.Since(a.heard) < silence && s.health.queueErr == nil {
 			continue
 		}
 		if inQueue == nil {
 			var err error
-			if inQueue, err = d.channel.Queued(ctx); err != nil {
+			if inQueue, err = s.channel.Queued(ctx); err != nil {
 				return err
 			}
 		}
 		if !inQueue[a.task.ID] && (a.queued || time.Since(a.heard) >= silence) {
-			if d.publish(ctx, a); d.health.queueErr != nil {
-				return d.health.queueErr
+			if s.publish(ctx, a); s.health.queueErr != nil {
+				return s.health.queueErr
 			}
 		}
 	}
-	return d.Queue.Ready()
+	return s.options.Queue.Ready()
 }

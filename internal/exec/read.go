@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/pkg/row"
+)
+
+// rowsFunc takes rows of one file, with the offset of each.
+type rowsFunc func(file int, batch *row.Batch, offsets []int64) error
+
+// splitReader reads a split, as the source.Sink of each file in turn.
+type splitReader struct {
+	x      *execution
+	budget readBudget
+	rows   rowsFunc
+	file   int
+	tally  task.Tally
+	bad    badRecords
+}
+
+// read passes on the rows of a split. What is wrong with the input is not an error
+// but part of the tally, since it may come from a wrong guess at the start.
+func (x *execution) read(ctx context.Context, input task.Input, budget readBudget, rows rowsFunc) (task.Tally, error) {
+	r := &splitReader{x: x, budget: budget, rows: rows, bad: badRecords{x: x, ctx: ctx}}
+	err := r.keepFlaw(r.readChunks(ctx, input))
+	err = errors.Join(err, r.bad.finish(&r.tally))
+	return r.tally, err
+}
+
+// complete reports whether a task reached the end of its split.
+func (x *execution) complete(t task.Tally) bool {
+	return !t.StartUnknown && t.Flaw == nil && !x.plan.TooManyBadRecords(t.BadRecords)
+}
+
+func (r *splitReader) readChunks(ctx context.Context, input task.Input) error {
+	files := r.x.plan.Files
+	for chunk := range files.Chunks(input.Split) {
+		r.file = chunk.File
+		request := r.x.request(chunk, r.budget)
+		request.Proven, request.Progress = input.Proven, r.progress
+		report, err := r.x.scanChunk(ctx, chunk.File, request, r)
+		if chunk.File == input.Split.From.File {
+			r.tally.Start = files.At(chunk.File, report.Start)
+		}
+		if err != nil {
+			return err
+		}
+		r.tally.End, r.tally.Lines = files.At(chunk.File, report.End), report.Lines
+		r.tally.Records += report.Records
+		r.tally.BlankLines += report.BlankLines
+		r.tally.EmptyPartitionValues += report.EmptyPartitionValues
+	}
+	return nil
+}
+
+func (x *execution) request(chunk task.Chunk, budget readBudget) source.Request {
+	return source.Request{Start: chunk.Start, End: chunk.End, MaxRecord: budget.longestRecord, Memory: budget.reader, Scratch: x.env.Scratch}
+}
+
+// scanChunk reads part of a file, and names the file in the errors that are about it.
+func (x *execution) scanChunk(ctx context.Context, file int, request source.Request, sink source.Sink) (source.Report, error) {
+	location := x.plan.Files[file].Location
+	report, err := x.reader.Scan(ctx, x.plan.Files[file], request, sink)
+	if _, short := errors.AsType[*source.MemoryError](err); short {
+		return report, fmt.Errorf("%q: %w", location, err)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, statErr := x.env.Store.Stat(ctx, location); errors.Is(statErr, fs.ErrNotExist) {
+			err = failure.Environment.Errorf("cannot see the input %q: either it changed during the load, or the workers do not share it, at the same path", location)
+		}
+	}
+	return report, err
+}
+
+// keepFlaw moves into the tally those errors that only the coordinator can judge.
+func (r *splitReader) keepFlaw(err error) error {
+	if tooLarge, ok := errors.AsType[*source.TooLargeError](err); ok && r.budget.final {
+		need := (int64(tooLarge.Size)*copiesOfARow+r.x.plan.Files[r.file].DecoderMemory)>>20 + 1
+		r.tally.Flaw = &task.Flaw{File: r.file, Message: fmt.Sprintf(
+			"a record of at least %d bytes does not fit in --memory %dMiB; it needs %dMiB or more, and the limit of a record is %d MiB",
+			tooLarge.Size, r.x.env.Memory.Size()>>20, need, source.MaxRecordSize>>20)}
+		return nil
+	}
+	if flaw, ok := errors.AsType[*source.FormatError](err); ok {
+		r.tally.Flaw = &task.Flaw{File: r.file, Line: flaw.Line, Message: flaw.Message}
+		return nil
+	}
+	r.tally.StartUnknown = errors.Is(err, source.ErrUnproven)
+	if r.tally.StartUnknown || errors.Is(err, errTooManyBadRecords) {
+		return nil
+	}
+	return err
+}
+
+func (r *splitReader) progress(bytes int64) {
+	r.x.attempt.advance(bytes)
+	r.x.env.Metrics.AddRead(0, bytes)
+}
+
+// Rows implements source.Sink.
+func (r *splitReader) Rows(batch *row.Batch, offsets []int64) error {
+	if len(batch.Data) > r.budget.longestRow {
+		for i := range batch.Len() {
+			if size := len(batch.Row(i)); size > r.budget.longestRow {
+				return &source.TooLargeError{Size: size}
+			}
+		}
+	}
+	r.x.attempt.advance(0)
+	r.tally.Rows += int64(batch.Len())
+	r.x.env.Metrics.AddRead(int64(batch.Len()), 0)
+	return r.rows(r.file, batch, offsets)
+}
+
+// Reject implements source.Sink.
+func (r *splitReader) Reject(record source.BadRecord) error {
+	return r.bad.add(task.Rejection{File: r.file, Record: record})
+}

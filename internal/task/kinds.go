@@ -1,0 +1,139 @@
+package task
+
+import (
+	"github.com/carbonload/carbonload/internal/shuffle"
+	"github.com/carbonload/carbonload/internal/table"
+)
+
+// Input is what a task reads.
+type Input struct {
+	Split Split `json:"split"`
+	// Proven says that a record is known to start at Split.From.
+	Proven bool `json:"proven,omitempty"`
+}
+
+// Sample draws keys from a split: from a window in every Stride bytes, or from all of it
+// if the window is as long. Files in which a window is not cheap are read whole.
+type Sample struct {
+	Split     Split `json:"split"`
+	Stride    int64 `json:"stride"`
+	Window    int64 `json:"window"`
+	MaxPoints int   `json:"max_points"`
+	MaxBytes  int   `json:"max_bytes"`
+}
+
+// Sampled is the result of a Sample.
+type Sampled struct {
+	// Keys holds a row for each key that was drawn, in order.
+	Keys     shuffle.Run `json:"keys,omitzero"`
+	KeyBytes int64       `json:"key_bytes"`
+}
+
+// Cut merges the samples and cuts them into bounds.
+type Cut struct {
+	// Samples is the location of a []shuffle.Run, one from each Sampled.
+	Samples string `json:"samples"`
+	Ranges  int    `json:"ranges"`
+}
+
+// Bounds is the result of a Cut. It may have fewer ranges than were asked for.
+type Bounds struct {
+	// Location is that of the rangepart.Bounds. It is empty when there are none, and so one range.
+	Location string `json:"location,omitempty"`
+	Ranges   int    `json:"ranges"`
+}
+
+// Scan sorts a split into a run, with a slice for each range.
+type Scan struct {
+	Input  Input  `json:"input"`
+	Bounds Bounds `json:"bounds"`
+}
+
+// Scanned is the result of a Scan.
+type Scanned struct {
+	Tally Tally       `json:"tally"`
+	Run   shuffle.Run `json:"run,omitzero"`
+}
+
+// Write merges one slice of the runs First up to End into the blocks of a range.
+type Write struct {
+	Range int `json:"range"`
+	// Runs is the location of a []shuffle.Run.
+	Runs  string `json:"runs"`
+	First int    `json:"first"`
+	End   int    `json:"end"`
+	Slice int    `json:"slice"`
+}
+
+// Written is the result of a Write.
+type Written struct {
+	Blocks []table.Block `json:"blocks,omitempty"`
+	// Lost, if set, says that the task made nothing.
+	Lost *LostRun `json:"lost,omitempty"`
+}
+
+// LostRun is a run that is missing or damaged, and so must be made again.
+type LostRun struct {
+	// Index is its place in the list of runs.
+	Index  int    `json:"index"`
+	Reason string `json:"reason"`
+}
+
+// Stream turns a split straight into the blocks of a range, in input order.
+type Stream struct {
+	Input Input `json:"input"`
+	Range int   `json:"range"`
+}
+
+// Streamed is the result of a Stream.
+type Streamed struct {
+	Tally  Tally         `json:"tally"`
+	Blocks []table.Block `json:"blocks,omitempty"`
+}
+
+// Check reads a split and only counts.
+type Check struct {
+	Input  Input  `json:"input"`
+	Bounds Bounds `json:"bounds"`
+}
+
+// Checked is the result of a Check.
+type Checked struct {
+	Tally Tally `json:"tally"`
+	// RangeRows has a count for each range of the Bounds.
+	RangeRows []int64 `json:"range_rows"`
+}
+
+// The kinds of task.
+const (
+	SampleKind Kind = "sample"
+	CutKind    Kind = "cut"
+	ScanKind   Kind = "scan"
+	WriteKind  Kind = "write"
+	StreamKind Kind = "stream"
+	CheckKind  Kind = "check"
+)
+
+// Kind implements Work.
+func (Sample) Kind() Kind     { return SampleKind }
+func (Sample) yields(Sampled) {}
+
+// Kind implements Work.
+func (Cut) Kind() Kind    { return CutKind }
+func (Cut) yields(Bounds) {}
+
+// Kind implements Work.
+func (Scan) Kind() Kind     { return ScanKind }
+func (Scan) yields(Scanned) {}
+
+// Kind implements Work.
+func (Write) Kind() Kind     { return WriteKind }
+func (Write) yields(Written) {}
+
+// Kind implements Work.
+func (Stream) Kind() Kind      { return StreamKind }
+func (Stream) yields(Streamed) {}
+
+// Kind implements Work.
+func (Check) Kind() Kind     { return CheckKind }
+func (Check) yields(Checked) {}
