@@ -2,55 +2,73 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/carbonload/carbonload/internal/pipeline"
 )
 
-// parallelFiles is how many files are looked at together: enough to hide the round trips of
-// HDFS, and few enough that the windows of their decompressors stay small beside a load.
-const parallelFiles = 8
+// The memory for reading the head of one file, at first, and for all that are read at once.
+const (
+	headMemory     = 4 << 20
+	allHeadsMemory = pipeline.StorageCalls * headMemory
+)
 
-// forEach calls do for 0 to n-1, several at once, and returns the error of the lowest that fails.
-func forEach(n int, do func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(parallelFiles)
-	errs := make([]error, n)
-	var failed atomic.Bool
-	for i := 0; i < n && !failed.Load(); i++ {
-		group.Go(func() error {
-			if errs[i] = do(i); errs[i] != nil {
-				failed.Store(true)
-			}
-			return errs[i]
-		})
-	}
-	if group.Wait() == nil {
-		return nil
-	}
-	return errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
-}
-
-// Inspect reads the header of each file, and returns the files as Scan needs them.
+// Inspect reads the head of each file, and returns the files as Scan needs them.
 func (r *Reader) Inspect(ctx context.Context, files []File) (inspected []File, warnings []string, err error) {
-	inspected = make([]File, len(files))
+	inspected = slices.Clone(files)
 	notes := make([][]string, len(files))
-	err = forEach(len(files), func(i int) (err error) {
-		inspect := r.inspectCSV
-		if files[i].isParquet() {
-			inspect = r.inspectParquet
-		}
-		inspected[i], notes[i], err = inspect(ctx, files[i])
+	err = pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) (err error) {
+		notes[i], err = r.inspect(ctx, &inspected[i])
 		return locate(err, files[i])
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	return inspected, foldWarnings(files, notes), nil
+}
+
+func (r *Reader) inspect(ctx context.Context, file *File) (warnings []string, err error) {
+	file.Format = r.formatFor(*file)
+	format, in, err := r.open(ctx, *file)
+	if err != nil {
+		return nil, err
+	}
+	defer in.stored.Close()
+	var found Inspection
+	err = r.readHead(ctx, func(memory int64) (err error) {
+		found, err = format.Inspect(ctx, in, memory)
+		return err
+	})
+	if err == nil && found.Layout != nil {
+		file.Layout, err = json.Marshal(found.Layout)
+	}
+	file.Access, file.DecoderMemory = found.Access, found.DecoderMemory
+	return found.Warnings, err
+}
+
+// readHead calls read with little memory, and with more for as long as it asks. A read that needs
+// more than allHeadsMemory runs alone. The steps are small because a head seldom needs all that it asks for.
+func (r *Reader) readHead(ctx context.Context, read func(memory int64) error) error {
+	for memory := int64(headMemory); ; {
+		err := r.withHeadMemory(ctx, memory, read)
+		short, ok := errors.AsType[*MemoryError](err)
+		if !ok || short.Need <= memory || memory >= DefaultMemory {
+			return err
+		}
+		memory = min(short.Need, 4*memory, DefaultMemory)
+	}
+}
+
+func (r *Reader) withHeadMemory(ctx context.Context, memory int64, read func(memory int64) error) error {
+	share := min(memory, allHeadsMemory)
+	if err := r.headMemory.Acquire(ctx, share); err != nil {
+		return err
+	}
+	defer r.headMemory.Release(share)
+	return read(memory)
 }
 
 // locate adds the file and the line to a *FormatError.
@@ -80,25 +98,12 @@ func foldWarnings(files []File, notes [][]string) (warnings []string) {
 	for _, note := range order[:min(most, len(order))] {
 		where := fmt.Sprintf("%q", locations[note][0])
 		if others := len(locations[note]) - 1; others > 0 {
-			where += " and " + plural(others, "more file")
+			where += " and " + Plural(others, "more file")
 		}
 		warnings = append(warnings, where+": "+note)
 	}
 	if len(order) > most {
-		warnings = append(warnings, "and "+plural(len(order)-most, "more warning")+" about the input files")
+		warnings = append(warnings, "and "+Plural(len(order)-most, "more warning")+" about the input files")
 	}
 	return warnings
-}
-
-// quoteSome lists the first few of some names.
-func quoteSome(names []string) string {
-	const most = 10
-	var quoted []string
-	for _, name := range names[:min(most, len(names))] {
-		quoted = append(quoted, fmt.Sprintf("%.200q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 )
 
@@ -24,7 +24,7 @@ func List(ctx context.Context, store storage.Store, paths []string) (files []Fil
 			return nil, nil, err
 		}
 	}
-	err = forEach(len(l.files), func(i int) error {
+	err = pipeline.ForEach(len(l.files), pipeline.StorageCalls, func(i int) error {
 		info, err := store.Stat(ctx, l.files[i].Location)
 		l.files[i].Size, l.files[i].ModTime = info.Size, info.ModTime
 		if err == nil && info.Size == 0 {
@@ -38,7 +38,7 @@ func List(ctx context.Context, store storage.Store, paths []string) (files []Fil
 	files = slices.DeleteFunc(l.files, func(file File) bool { return file.Size == 0 })
 	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.Location, b.Location) })
 	if len(files) == 0 {
-		return nil, nil, failure.BadInput.Errorf("no input file in %s: empty files, and those in a folder whose names start with _ or ., are skipped", quoteSome(paths))
+		return nil, nil, failure.BadInput.Errorf("no input file in %s: empty files, and those in a folder whose names start with _ or . or end with %s, are skipped", QuoteSome(paths), copyingSuffix)
 	}
 	return files, l.warnings(), nil
 }
@@ -59,7 +59,7 @@ type lister struct {
 	// seen holds the files and folders that were added, by their place with all links followed.
 	seen map[string]bool
 
-	hiddenFiles, hiddenFolders, brokenLinks []string
+	hiddenFiles, hiddenFolders, halfCopied, brokenLinks []string
 }
 
 func (l *lister) warnings() (warnings []string) {
@@ -69,21 +69,30 @@ func (l *lister) warnings() (warnings []string) {
 	}{
 		{"skipping", "file", "named _* or .*", l.hiddenFiles},
 		{"reading", "folder", "named _* or .*, which may hold another job's unfinished output", l.hiddenFolders},
+		{"skipping", "file", "named *" + copyingSuffix + ", which Hadoop has not finished copying", l.halfCopied},
 		{"skipping", "symbolic link", "leading nowhere", l.brokenLinks},
 	} {
 		if count := len(group.locations); count > 0 {
-			warnings = append(warnings, group.verb+" "+plural(count, group.thing)+" "+group.which+": "+quoteSome(group.locations))
+			warnings = append(warnings, group.verb+" "+Plural(count, group.thing)+" "+group.which+": "+QuoteSome(group.locations))
 		}
 	}
 	return warnings
 }
 
-const globCharacters = "*?["
+const (
+	globCharacters = "*?["
+	// copyingSuffix ends the name of a file until hdfs dfs -put or -cp has written all of it.
+	copyingSuffix = "._COPYING_"
+)
 
 func (l *lister) addPath(location string) error {
 	info, err := l.store.Stat(l.ctx, location)
 	if err == nil {
-		return l.add(location, resolve(location), info.IsDir)
+		resolved, err := l.store.Resolve(l.ctx, location)
+		if err != nil {
+			return err
+		}
+		return l.add(location, resolved, info.IsDir)
 	}
 	if !strings.ContainsAny(location, globCharacters) {
 		if errors.Is(err, fs.ErrNotExist) {
@@ -122,7 +131,10 @@ func (l *lister) glob(folder string, pattern []string) (matches int, err error) 
 			return 0, err
 		}
 	}
-	resolved := resolve(folder)
+	resolved, err := l.store.Resolve(l.ctx, folder)
+	if err != nil {
+		return 0, err
+	}
 	for _, entry := range entries {
 		// A segment that is no valid pattern can still be a name.
 		if ok, _ := path.Match(strings.ReplaceAll(pattern[0], "[!", "[^"), entry.Name); !ok && entry.Name != pattern[0] {
@@ -148,16 +160,6 @@ func (l *lister) glob(folder string, pattern []string) (matches int, err error) 
 func (l *lister) isFolder(location string) bool {
 	info, err := l.store.Stat(l.ctx, location)
 	return err == nil && info.IsDir
-}
-
-// resolve follows the links in a local location.
-func resolve(location string) string {
-	if storage.IsLocal(location) {
-		if resolved, err := filepath.EvalSymlinks(location); err == nil {
-			return resolved
-		}
-	}
-	return location
 }
 
 // add adds a file, or all that a folder holds. resolved is its location with all links followed.
@@ -188,7 +190,14 @@ func (l *lister) addEntry(folder, resolvedFolder string, entry storage.Entry) er
 		} else if err != nil {
 			return err
 		}
-		resolved, entry.IsDir = resolve(location), info.IsDir
+		if resolved, err = l.store.Resolve(l.ctx, location); err != nil {
+			return err
+		}
+		entry.IsDir = info.IsDir
+	}
+	if strings.HasSuffix(entry.Name, copyingSuffix) && !entry.IsDir {
+		l.halfCopied = append(l.halfCopied, location)
+		return nil
 	}
 	if strings.HasPrefix(entry.Name, "_") || strings.HasPrefix(entry.Name, ".") {
 		if !entry.IsDir {

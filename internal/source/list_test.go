@@ -9,6 +9,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/sourcetest"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
@@ -17,10 +18,11 @@ func TestList(t *testing.T) {
 	for _, name := range []string{
 		"in/a.csv", "in/b.txt", "in/_SUCCESS", "in/.a.csv.crc", "in/2024/c.csv", "in/2024/01/d.csv",
 		"odd [1]/数据 [2].csv", "odd [1]/e.csv", "job/_temporary/f.csv", "marks/_SUCCESS", "links/g.csv",
+		"put/h.csv", "put/i.csv._COPYING_",
 	} {
-		saveText(t, filepath.Join(root, name), "text")
+		sourcetest.Save(t, filepath.Join(root, name), "text")
 	}
-	saveText(t, filepath.Join(root, "in/empty.csv"), "")
+	sourcetest.Save(t, filepath.Join(root, "in/empty.csv"), "")
 	for link, target := range map[string]string{"links/loop": ".", "links/same.csv": "g.csv", "links/broken": "nowhere"} {
 		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
 			t.Fatal(err)
@@ -37,6 +39,10 @@ func TestList(t *testing.T) {
 		{paths: "odd [1]/e*", want: "odd [1]/e.csv"},
 		{paths: "job", want: "job/_temporary/f.csv", warning: "unfinished output"},
 		{paths: "links", want: "links/g.csv", warning: "leading nowhere"},
+		{paths: "put", want: "put/h.csv", warning: "not finished copying"},
+		{paths: "put/*.csv*", want: "put/h.csv", warning: "i.csv._COPYING_"},
+		{paths: "put/i*", err: "._COPYING_, are skipped"},
+		{paths: "put/i.csv._COPYING_", want: "put/i.csv._COPYING_"},
 		{paths: "in,missing", err: "does not exist"},
 		{paths: "in,in/*.json", err: "matches nothing"},
 		{paths: "missing/*.csv", err: "matches nothing"},
@@ -62,6 +68,6 @@ func TestList(t *testing.T) {
 		if err != nil || !slices.Equal(got, under(c.want)) {
 			t.Errorf("%s: got %q, %v", c.paths, got, err)
 		}
-		requireMentions(t, strings.Join(warnings, "\n"), c.warning)
+		sourcetest.RequireMentions(t, strings.Join(warnings, "\n"), c.warning)
 	}
 }

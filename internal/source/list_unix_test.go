@@ -9,13 +9,14 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/sourcetest"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 )
 
 func TestAPipeIsNotSkippedAsEmpty(t *testing.T) {
 	folder := t.TempDir()
-	saveText(t, filepath.Join(folder, "a.csv"), "text")
+	sourcetest.Save(t, filepath.Join(folder, "a.csv"), "text")
 	if err := syscall.Mkfifo(filepath.Join(folder, "b.csv"), 0o600); err != nil {
 		t.Fatal(err)
 	}

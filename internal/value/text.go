@@ -49,7 +49,10 @@ func Time(t schema.Type, payload []byte) time.Time {
 
 // InRange reports whether a time in UTC lies in the years 1 to 9999: those that a load
 // admits, and whose text other engines can parse.
-func InRange(t time.Time) bool { return 1 <= t.Year() && t.Year() <= 9999 }
+func InRange(t time.Time) bool {
+	const first, end = -62135596800, 253402300800 // in seconds since 1970
+	return first <= t.Unix() && t.Unix() < end
+}
 
 func doubleText(v float64) string {
 	switch {

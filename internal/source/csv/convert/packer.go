@@ -1,0 +1,264 @@
+package convert
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/csv/lex"
+	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/internal/value/digits"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// step is a column, compiled.
+type step struct {
+	field    int
+	shortcut schema.Kind // 0 for none; Long stands for every integer
+	typ      valueType
+	column   source.Column
+}
+
+// Packer converts the records of one file. It is not safe for concurrent use.
+type Packer struct {
+	// Emptied counts the empty strings that became NULL in the last row.
+	Emptied int
+
+	rules   *Rules
+	dialect *lex.Dialect
+	steps   []step
+	fields  int // how many a record needs for every step to find its own
+	room    int // the most by which a row made of shortcuts can exceed its record
+
+	// A field may be the marker for NULL only if its first word, under nullMask, is nullWord.
+	nullWord, nullMask uint64
+	unquoted           []byte
+
+	// decodable says that the record in hand is known to be free of encoding errors, and fault is its first.
+	decodable bool
+	fault     *source.BadRecord
+}
+
+// shortString is the size up to which copying a fixed amount beats a call of memmove.
+const shortString = 32
+
+// NewPacker returns a packer of rows with these columns. Those that are not constant
+// are read from the fields that places lists, or from the first ones, in order, if it is empty.
+func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places []int) (*Packer, error) {
+	p := &Packer{rules: r, dialect: dialect, steps: make([]step, len(columns))}
+	const widestNumber = 17
+	p.room = widestNumber*len(columns) + shortString
+	var null [8]byte
+	size := copy(null[:], r.options.NullFormat)
+	p.nullWord, p.nullMask = binary.LittleEndian.Uint64(null[:]), 1<<(8*size)-1
+
+	read := 0
+	for i, column := range columns {
+		v, ok := newValueType(column.Type, r.complexDelimiters[:])
+		if !ok {
+			return nil, fmt.Errorf("column %s nests too deeply for CSV, which has %d levels of delimiters, of which a MAP takes two; load it from Parquet",
+				column.Name, len(r.complexDelimiters))
+		}
+		v.scalar.Long = column.Long
+		p.steps[i] = step{typ: v, column: column}
+		if column.Constant == nil {
+			field := read
+			if len(places) > 0 {
+				field = places[read]
+			}
+			p.steps[i].field, p.steps[i].shortcut = field, shortcutFor(&v.scalar)
+			p.fields, read = max(p.fields, field+1), read+1
+		}
+	}
+	return p, nil
+}
+
+func shortcutFor(s *value.Scalar) schema.Kind {
+	switch {
+	case s.Largest > 0:
+		return schema.Long
+	case s.Type.Kind.Complex() || s.Type.Kind == schema.Binary:
+		return 0
+	}
+	return s.Type.Kind
+}
+
+// Pack appends the row of a record, with NULL for each bad or missing field, and returns the
+// first fault, if any. decodable says that the record is known to be free of encoding errors.
+func (p *Packer) Pack(dst []byte, r *lex.Record, decodable bool) ([]byte, *source.BadRecord) {
+	p.decodable, p.Emptied = decodable, 0
+	if decodable && r.Len() >= p.fields {
+		dst = p.packFast(dst, r)
+	} else {
+		dst = p.packPlain(dst, r)
+	}
+	fault := p.fault
+	if fault != nil {
+		p.fault = nil
+	}
+	return dst, fault
+}
+
+func (p *Packer) packPlain(dst []byte, r *lex.Record) []byte {
+	for i := range p.steps {
+		dst = p.appendField(dst, &p.steps[i], r)
+	}
+	return dst
+}
+
+// appendField converts any field.
+func (p *Packer) appendField(dst []byte, s *step, r *lex.Record) []byte {
+	start, earlier := len(dst), p.fault
+	switch {
+	case s.column.Constant != nil:
+		dst = append(dst, s.column.Constant...)
+	case s.field >= r.Len() || p.fields > 1 && len(r.Content()) == 0:
+		dst = row.AppendNull(dst)
+	default:
+		text, quoting := p.dialect.Unquote(r.Field(s.field), &p.unquoted)
+		if quoting == lex.Malformed {
+			p.fail(textAfterQuote, &s.typ, text)
+			dst = row.AppendNull(dst)
+		} else {
+			dst = p.appendValue(dst, &s.typ, text, quoting == lex.Quoted)
+		}
+	}
+	if p.fault != earlier {
+		p.fault.Column = s.column.Name
+	}
+	if s.column.EmptyIsNull && dst[start] == 1 {
+		dst[start] = 0
+		p.Emptied++
+	}
+	return dst
+}
+
+// CheckQuotes returns a fault if a field has text after its closing quote.
+func (p *Packer) CheckQuotes(r *lex.Record, field int) *source.BadRecord {
+	text, quoting := p.dialect.Unquote(r.Field(field), &p.unquoted)
+	if quoting != lex.Malformed {
+		return nil
+	}
+	reason, hint := p.rules.explain(textAfterQuote, nil, "")
+	return &source.BadRecord{Value: value.Excerpt(text), Reason: reason, Hint: hint}
+}
+
+// packFast is packPlain for a record that has every field and no encoding error. It is the
+// hottest loop of a load, and so one function: it reserves room once, then writes each usual
+// value straight into place, and leaves any other to appendField.
+func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
+	at := len(dst)
+	out := slices.Grow(dst, p.roomFor(len(p.steps), r))
+	out = out[:cap(out)]
+	text, bounds, quote := r.Text, r.Bounds, p.dialect.Quote()
+
+	for i := range p.steps {
+		s := &p.steps[i]
+		start, end := int(bounds[s.field]+r.Gap), int(bounds[s.field+1])
+		word, shortcut := digits.WordAt(text, start), s.shortcut
+		if byte(word) == quote && start < end {
+			start, end, word = start+1, end-1, digits.WordAt(text, start+1)
+			if !r.SimpleQuotes && !p.dialect.IsSimplyQuoted(text[start-1:end+1]) {
+				shortcut = 0
+			}
+		} else if word&p.nullMask == p.nullWord && end-start == len(p.rules.options.NullFormat) {
+			if shortcut != 0 && end-start <= 8 {
+				out[at] = 0
+				at++
+				continue
+			}
+			shortcut = 0
+		}
+		size := end - start
+		if size == 0 && shortcut != 0 && shortcut != schema.String && !p.rules.options.EmptyIsBad {
+			out[at] = 0
+			at++
+			continue
+		}
+
+		switch shortcut {
+		case schema.String:
+			if size == 0 && s.column.EmptyIsNull || size > value.MaxStringLength ||
+				p.rules.options.Trim && size > 0 && (lex.IsSpace(byte(word)) || lex.IsSpace(text[end-1])) {
+				break
+			}
+			if size <= shortString {
+				room, from := (*[1 + shortString]byte)(out[at:]), (*[shortString]byte)(text[start:])
+				room[0] = byte(size + 1)
+				*(*[16]byte)(room[1:]) = [16]byte(from[:16])
+				*(*[16]byte)(room[17:]) = [16]byte(from[16:])
+				at += 1 + size
+			} else {
+				at += binary.PutUvarint(out[at:], uint64(size+1))
+				at += copy(out[at:], text[start:end])
+			}
+			continue
+		case schema.Long:
+			negative := digits.Minus(word)
+			var number uint64
+			var ok bool
+			if count := size - negative; uint(count-1) < 8 {
+				number, ok = digits.Eight(digits.WordAt(text, start+negative), count)
+			} else {
+				number, ok = digits.Integer(text, start+negative, end)
+			}
+			if ok && number <= s.typ.scalar.Largest {
+				at = putInt(out, at, digits.WithSign(number, negative))
+				continue
+			}
+		case schema.Decimal:
+			negative := digits.Minus(word)
+			number, decimals, ok := digits.FixedPoint(text, start+negative, end)
+			if !ok {
+				break
+			}
+			if unscaled, ok := s.typ.scalar.Rescale(number, decimals); ok {
+				if unscaled.High == 0 && unscaled.Low <= math.MaxInt64 {
+					at = putInt(out, at, digits.WithSign(unscaled.Low, negative))
+				} else {
+					at = len(unscaled.Append(out[:at], negative == 1))
+				}
+				continue
+			}
+		case schema.Double:
+			negative := digits.Minus(word)
+			if number, decimals, ok := digits.FixedPoint(text, start+negative, end); ok {
+				out[at] = 9
+				binary.LittleEndian.PutUint64(out[at+1:], math.Float64bits(digits.NearestDouble(number, decimals))|uint64(negative)<<63)
+				at += 9
+				continue
+			}
+		case schema.Date, schema.Timestamp, schema.Boolean:
+			if size == 0 || lex.IsSpace(byte(word)) || lex.IsSpace(text[end-1]) {
+				break
+			}
+			if number, problem := p.rules.notation.ParseAsInteger(shortcut, text[start:end]); problem == value.Fine {
+				at = putInt(out, at, number)
+				continue
+			}
+		}
+		out = p.appendField(out[:at], s, r)
+		at = len(out)
+		out = slices.Grow(out, p.roomFor(len(p.steps)-i-1, r))
+		out = out[:cap(out)]
+	}
+	return out[:at]
+}
+
+// roomFor returns the room that so many shortcuts can need.
+func (p *Packer) roomFor(shortcuts int, r *lex.Record) int {
+	return min(len(r.Content()), shortcuts*value.MaxStringLength) + p.room
+}
+
+// putInt is row.AppendInt for a place that is known to have room. It returns the next place.
+func putInt(out []byte, at int, number int64) int {
+	size := bits.Len64(uint64(number^number>>63))>>3 + 2
+	room := (*[9]byte)(out[at : at+9])
+	room[0] = byte(size)
+	binary.LittleEndian.PutUint64(room[1:], uint64(number))
+	return at + size
+}

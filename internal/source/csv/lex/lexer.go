@@ -1,0 +1,237 @@
+package lex
+
+import "math/bits"
+
+// state is where the lexer stands between two bytes. The first four are single bits,
+// so that fastBlock can read and write them without a branch.
+type state uint64
+
+const (
+	inQuotes state = 1 << iota
+	afterQuote
+	fieldStart
+	lineStart // only together with fieldStart
+	afterEscape
+	inComment
+
+	inBareField state = 0
+	recordStart       = fieldStart | lineStart
+)
+
+// findings marks, by their first byte, what a block holds.
+type findings struct {
+	separators uint64 // delimiters and line ends outside quotes
+	ends       uint64 // the line ends among them
+	lines      uint64 // all line ends
+	irregular  uint64 // what makes a quoted field more than text between two quotes
+}
+
+// recordEnd is the end of a record. Its counts run from the start of the text.
+type recordEnd struct {
+	mark      uint32 // the place of its line end in lexer.marks
+	irregular uint32
+	lines     int64
+}
+
+// lexer lists the separators of a text that it is shown a step at a time.
+type lexer struct {
+	dialect  *Dialect
+	alphabet alphabet
+	// maskable is false where the delimiter or the line end is too long for fastBlock.
+	maskable bool
+	// paired and lone are all ones if a line end may be both of its bytes, or just one.
+	paired, lone uint64
+
+	state     state
+	skip      uint64 // bytes still to come of a separator that has been marked
+	irregular uint32
+	lines     int64
+
+	marks []uint32 // the position of each separator
+	ends  []recordEnd
+	masks [stepBlocks]masks
+}
+
+const (
+	// stepBlocks keeps the text of one step, its masks and its marks in the first-level cache.
+	stepBlocks = 128
+	stepSize   = stepBlocks * blockSize
+	// lookahead is the longest separator: two characters of four bytes.
+	lookahead = 8
+)
+
+func (l *lexer) reset(d *Dialect) {
+	l.dialect, l.state, l.skip, l.irregular, l.lines = d, recordStart, 0, 0, 0
+	l.marks, l.ends = l.marks[:0], l.ends[:0]
+	// A byte that is not in use is looked for as the quote, which fastBlock then discounts.
+	l.alphabet = alphabet{delimiter: d.delimiter[0], quote: d.quote, first: '\r', second: '\n', escape: d.quote, comment: d.quote}
+	if d.escape != none {
+		l.alphabet.escape = byte(d.escape)
+	}
+	if d.comment != none {
+		l.alphabet.comment = byte(d.comment)
+	}
+	l.maskable, l.paired, l.lone = len(d.delimiter) == 1, ^uint64(0), ^uint64(0)
+	switch separator := d.lineSeparator; {
+	case separator == "":
+	case len(separator) == 1:
+		l.alphabet.first, l.alphabet.second, l.paired = separator[0], separator[0], 0
+	case len(separator) == 2 && separator[0] != separator[1]:
+		l.alphabet.first, l.alphabet.second, l.lone = separator[0], separator[1], 0
+	default:
+		l.maskable = false
+	}
+}
+
+// lex reads the first size bytes of text, which lie at position base. Unless the text
+// ends there, size is a multiple of blockSize and lookahead more bytes follow.
+func (l *lexer) lex(text []byte, size int, base uint32) {
+	blocks := 0
+	if l.maskable {
+		blocks = min(size, len(text)-1) / blockSize
+		findMasks(l.masks[:blocks], text, &l.alphabet)
+	}
+	for i, at := 0, 0; at < size; i, at = i+1, at+blockSize {
+		var found findings
+		ok := false
+		if i < blocks {
+			found, ok = l.fastBlock(&l.masks[i], text[at+blockSize-1], text[at+blockSize])
+		}
+		if !ok {
+			found = l.plainBlock(text[at:], min(blockSize, size-at))
+		}
+		l.list(found, base+uint32(at))
+	}
+}
+
+// plainBlock reads size bytes, one at a time.
+func (l *lexer) plainBlock(text []byte, size int) (found findings) {
+	for i, c := range text[:size] {
+		if l.skip > 0 {
+			l.skip--
+			continue
+		}
+		bit := uint64(1) << i
+		quoted := l.state == inQuotes || l.state == afterEscape
+		lineEnd := 0
+		if c == l.alphabet.first || c == l.alphabet.second || l.dialect.lineSeparator != "" {
+			lineEnd = l.dialect.LineEnd(text[i:])
+		}
+		if lineEnd > 0 {
+			found.lines |= bit
+			l.skip = uint64(lineEnd - 1)
+		}
+		switch {
+		case l.state == inQuotes && c == l.dialect.quote:
+			l.state = afterQuote
+		case l.state == inQuotes && int(c) == l.dialect.escape:
+			found.irregular |= bit
+			l.state = afterEscape
+		case quoted:
+			l.state = inQuotes
+		case lineEnd > 0:
+			found.separators |= bit
+			found.ends |= bit
+			l.state = recordStart
+		case l.state == inComment:
+		case startsWith(text[i:], l.dialect.delimiter):
+			found.separators |= bit
+			l.state, l.skip = fieldStart, uint64(len(l.dialect.delimiter)-1)
+		case l.state == inBareField:
+		case l.state == afterQuote:
+			found.irregular |= bit
+			l.state = inBareField
+			if c == l.dialect.quote {
+				l.state = inQuotes
+			}
+		case c == l.dialect.quote:
+			l.state = inQuotes
+		case l.state == recordStart && int(c) == l.dialect.comment:
+			l.state = inComment
+		case l.dialect.trim && IsSpace(c):
+			l.state = fieldStart
+		default:
+			l.state = inBareField
+		}
+	}
+	return found
+}
+
+// fastBlock does the work of plainBlock on a block whose last byte is last and
+// after which comes next. It supposes that every quote opens or closes a field,
+// and declines, changing nothing, if the block proves to be of another kind.
+func (l *lexer) fastBlock(m *masks, last, next byte) (found findings, ok bool) {
+	pairs := m.second >> 1
+	if next == l.alphabet.second {
+		pairs |= 1 << 63
+	}
+	pairs &= m.first & l.paired
+	tails := pairs<<1 | l.skip
+	found.lines = pairs | (m.first|m.second&^tails)&l.lone
+
+	before := uint64(l.state)
+	inside := prefixXOR(m.quote) ^ -(before & 1)
+	closing := m.quote &^ inside
+	afterClosing := closing<<1 | before>>1&1
+	lineEnds := (found.lines | tails) &^ inside
+	fieldEnds := lineEnds | m.delimiter&^inside
+
+	stray := m.quote & inside &^ (fieldEnds<<1 | before>>2&1 | afterClosing)
+	rare := m.rare &^ m.quote & (inside | lineEnds<<1 | before>>3&1)
+	if stray|rare != 0 || l.state >= afterEscape || l.dialect.trim && IsSpace(last) {
+		return findings{}, false
+	}
+	found.ends = found.lines &^ inside
+	found.separators = found.ends | m.delimiter&^inside
+	found.irregular = afterClosing &^ found.separators
+	l.state = state(inside>>63 | closing>>63<<1 | fieldEnds>>63<<2 | lineEnds>>63<<3)
+	l.skip = pairs >> 63
+	return found, true
+}
+
+// prefixXOR sets each bit to the parity of the bits up to it: given quotes, it marks
+// each opening quote and the text that it encloses.
+func prefixXOR(x uint64) uint64 {
+	x ^= x << 1
+	x ^= x << 2
+	x ^= x << 4
+	x ^= x << 8
+	x ^= x << 16
+	return x ^ x<<32
+}
+
+// list adds the findings of the block at position base to the marks and ends.
+func (l *lexer) list(found findings, base uint32) {
+	marks := len(l.marks)
+	for ends := found.ends; ends != 0; ends &= ends - 1 {
+		below := ^ends & (ends - 1)
+		l.ends = append(l.ends, recordEnd{
+			mark:      uint32(marks + bits.OnesCount64(found.separators&below)),
+			irregular: l.irregular + uint32(bits.OnesCount64(found.irregular&below)),
+			lines:     l.lines + int64(bits.OnesCount64(found.lines&below)) + 1,
+		})
+	}
+	l.irregular += uint32(bits.OnesCount64(found.irregular))
+	l.lines += int64(bits.OnesCount64(found.lines))
+	l.marks = l.marks[:marks+bits.OnesCount64(found.separators)]
+	writePositions(l.marks[marks:cap(l.marks)], found.separators, base)
+}
+
+// writePositions writes the position of each set bit. It works in rounds of six,
+// surplus included, since a loop of exact length mispredicts its end in most blocks.
+func writePositions(out []uint32, mask uint64, base uint32) {
+	next := func() uint32 {
+		position := base + uint32(bits.TrailingZeros64(mask))
+		mask &= mask - 1
+		return position
+	}
+	for ; mask != 0; out = out[6:] {
+		round := (*[6]uint32)(out)
+		round[0] = next()
+		round[1] = next()
+		round[2] = next()
+		round[3] = next()
+		round[4] = next()
+		round[5] = next()
+	}
+}

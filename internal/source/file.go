@@ -1,0 +1,55 @@
+package source
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/carbonload/carbonload/internal/source/codec"
+)
+
+// File is one input file. A plan holds them all as JSON, and there may be a million.
+type File struct {
+	Location string    `json:"location"`
+	Size     int64     `json:"size"`
+	ModTime  time.Time `json:"mod_time"`
+	// Constants, when set, replaces Spec.Constants: it holds a block's partition values as the log spells them.
+	Constants map[string]*string `json:"constants,omitempty"`
+
+	// Inspect sets the rest.
+
+	// Format is the name of a Driver, or empty for the first.
+	Format string `json:"format,omitempty"`
+	Access Access `json:"access,omitempty"`
+	// DecoderMemory is the Request.Memory that decompressing the file takes, judged by its start.
+	// A scan may get by with less, or find that a later part needs more.
+	DecoderMemory int64 `json:"decoder_memory,omitempty"`
+	// Layout means something to the format alone.
+	Layout json.RawMessage `json:"layout,omitempty"`
+}
+
+// Access says what it costs to start reading in the middle of a file.
+type Access uint8
+
+// The kinds of access.
+const (
+	// Random access costs about the bytes that are asked for.
+	Random Access = iota
+	// Paged access costs at least a page of each column.
+	Paged
+	// Sequential files can be read only from their start.
+	Sequential
+)
+
+// Splittable reports whether the file may be cut into chunks at any byte.
+func (f File) Splittable() bool { return f.Access != Sequential }
+
+// Probeable reports whether a small chunk of the file is cheap to read.
+func (f File) Probeable() bool { return f.Access == Random }
+
+// Compressed reports whether the file's name says that it is compressed as a whole.
+func (f File) Compressed() bool { return codec.ForName(f.Location) != nil }
+
+func (f File) hasExtension(extension string) bool {
+	return strings.EqualFold(f.Location[max(0, len(f.Location)-len(extension)):], extension)
+}

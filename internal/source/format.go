@@ -1,0 +1,62 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/carbonload/carbonload/internal/storage"
+)
+
+// Driver describes a format of files. A new one is a package that exports a Driver, one line in
+// package formats, and a test that calls sourcetest.Run.
+type Driver struct {
+	Name string
+	// Extensions are the endings, in any case, of the names of its files.
+	Extensions []string
+	// BadRecordsExtension ends the name of a file of redirected bad records.
+	BadRecordsExtension string
+	// New checks and compiles the options that concern the format.
+	New func(Spec) (Format, error)
+}
+
+// Format reads the files of one format as the rows of one Spec. It is safe for concurrent use.
+//
+// A method that cannot keep to its memory returns a *MemoryError, and may be called again with more.
+// Messages do not name the file.
+type Format interface {
+	// Inspect checks that a file has the columns that are needed, and learns what its scans must know.
+	Inspect(ctx context.Context, in *Input, memory int64) (Inspection, error)
+	// Scan does the work of Reader.Scan. The request has its defaults filled in, and ends within the file.
+	Scan(ctx context.Context, in *Input, request Request, sink Sink) (Report, error)
+	// Header does the work of Reader.Header.
+	Header(ctx context.Context, in *Input, memory int64) ([]byte, error)
+}
+
+// Inspection is what a Format learns of a file. Its scans, in any process, find it in the File.
+type Inspection struct {
+	Access        Access
+	DecoderMemory int64
+	// Layout is nil, or something small for json.Marshal.
+	Layout any
+	// Warnings that several files share are shown once.
+	Warnings []string
+}
+
+// Input is an open file.
+type Input struct {
+	File File
+	// Columns are those of each row that is made of it.
+	Columns []Column
+
+	stored storage.File
+}
+
+// ReadAt reads the file as it is stored.
+func (in *Input) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := in.stored.ReadAt(p, offset)
+	if errors.Is(err, io.EOF) && n < len(p) && offset+int64(n) < in.File.Size {
+		err = changedError(in.File)
+	}
+	return n, err
+}

@@ -1,0 +1,73 @@
+package source
+
+import (
+	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// Spec says what rows to make.
+type Spec struct {
+	// Columns are those of each packed row, in order.
+	Columns []schema.Column
+	// PartitionColumns counts the last of Columns, in which an empty string becomes NULL, as Delta reads it.
+	PartitionColumns int
+	// LongStrings holds places in Columns.
+	LongStrings []int
+	// Constants gives, by name, the columns that are not read from the input, as value.Parse takes them. Nil is NULL.
+	Constants map[string]*string
+	CSV       schema.CSVOptions
+	// Force keeps a bad record as a row, with NULL for each bad field. It is still rejected.
+	Force bool
+	// TimeZone is that of timestamps that state none, in every format: an IANA name, an offset, or empty for UTC.
+	TimeZone string
+	// OwnBlocks says that the files are the table's own blocks, as in a compaction. Whatever they hold is
+	// kept, with no limit on a value or a row, and a column that was added since is NULL.
+	OwnBlocks bool
+}
+
+// Column is one column of the rows that are made of a file.
+type Column struct {
+	Name string
+	Type schema.Type
+	// Constant is the packed value of a column that is not read from the file, and otherwise nil.
+	Constant []byte
+	// Long admits strings of any length.
+	Long bool
+	// EmptyIsNull turns an empty string into NULL.
+	EmptyIsNull bool
+}
+
+func (s *Spec) columnsOf(file File) ([]Column, error) {
+	columns := make([]Column, len(s.Columns))
+	for i, column := range s.Columns {
+		constant, err := s.constant(file, column)
+		if err != nil {
+			return nil, failure.Usage.Errorf("column %s: %w", column.Name, err)
+		}
+		columns[i] = Column{Name: column.Name, Type: column.Type, Constant: constant, EmptyIsNull: i >= len(columns)-s.PartitionColumns}
+	}
+	for _, place := range s.LongStrings {
+		columns[place].Long = true
+	}
+	return columns, nil
+}
+
+// constant returns the packed value of a column, or nil if the file must give it.
+func (s *Spec) constant(file File, column schema.Column) ([]byte, error) {
+	texts, fromLog := s.Constants, file.Constants != nil
+	if fromLog {
+		texts = file.Constants
+	}
+	switch text, given := texts[column.Name]; {
+	case !given:
+		return nil, nil
+	case text == nil || fromLog && *text == "": // Delta's other spelling of NULL, in every type
+		return row.AppendNull(nil), nil
+	case fromLog:
+		return value.ParseStored(nil, column.Type, *text)
+	default:
+		return value.Parse(nil, column.Type, *text)
+	}
+}
