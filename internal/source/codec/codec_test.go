@@ -135,6 +135,18 @@ func TestCutsAndDamageAreNoticed(t *testing.T) {
 	}
 }
 
+func TestWhatHadoopWrote(t *testing.T) {
+	for file, stored := range map[string]string{ // by the codecs of Hadoop 3.5.0
+		"x.snappy":  "\x00\x00\x00\x0d\x00\x00\x00\x0f\x0d\x301,nut\n2,bolt\n",
+		"x.lz4":     "\x00\x00\x00\x0d\x00\x00\x00\x0e\xd01,nut\n2,bolt\n",
+		"x.deflate": "\x78\x9c\x33\xd4\xc9\x2b\x2d\xe1\x32\xd2\x49\xca\xcf\x29\xe1\x02\x00\x1a\x8c\x03\xd8",
+	} {
+		if got, _, err := decode(file, []byte(stored), plenty); err != nil || string(got) != "1,nut\n2,bolt\n" {
+			t.Errorf("%s: got %q, %v", file, got, err)
+		}
+	}
+}
+
 func TestLegacyLZ4(t *testing.T) {
 	text := lines(1, 100_000)
 	block := rawLZ4(text)

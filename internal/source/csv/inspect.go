@@ -12,7 +12,6 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-
 // Inspect learns a file's layout.
 func (f *format) Inspect(ctx context.Context, in *source.Input, memory int64) (found source.Inspection, err error) {
 	if _, err := f.rules.NewPacker(f.dialects[0], in.Columns, nil); err != nil {

@@ -22,7 +22,6 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-
 // parquetLoad is a Parquet file with a reader, and the Sink of its scans.
 type parquetLoad struct {
 	reader *source.Reader
