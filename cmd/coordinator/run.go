@@ -15,7 +15,6 @@ import (
 	"github.com/carbonload/carbonload/internal/console"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -80,7 +79,9 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	if f.timeout < 0 {
 		return failure.Usage.Errorf("--timeout must not be negative")
 	}
-	warehouse, err := storage.Abs(f.warehouse)
+	store := stores.New()
+	defer store.Close()
+	warehouse, err := store.Abs(f.warehouse)
 	if err != nil {
 		return failure.Usage.Errorf("--warehouse: %w", err)
 	}
@@ -92,8 +93,6 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 
 	ctx, stop := f.limit(ctx)
 	defer stop()
-	store := stores.New()
-	defer store.Close()
 	collectors := metrics.New("coordinator", cli.Version())
 	loader := client.New(client.Options{
 		NATS: f.NATS, SplitSize: f.splitSize.Bytes, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,

@@ -26,7 +26,7 @@ func (c Catalog) locate(ctx context.Context, name ddl.TableName) (location strin
 		return "", false, err
 	}
 	location = strings.TrimSuffix(string(text), "\n")
-	if absolute, err := storage.Abs(location); err != nil || absolute != location {
+	if absolute, err := c.store.Abs(location); err != nil || absolute != location {
 		return "", true, failure.Environment.Errorf("%q does not hold an absolute location; mend it, or delete it to forget the table", c.link(name))
 	}
 	return location, true, nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -49,7 +48,7 @@ func (s *script) createTable(ctx context.Context, create *ddl.CreateTable, repor
 // locationOf resolves a LOCATION clause. A table in a folder of the warehouse has that folder's name too,
 // and DROP TABLE of that name deletes it.
 func (s *script) locationOf(name ddl.TableName, path string, report *Report) (string, error) {
-	location, err := absolute("LOCATION", path)
+	location, err := s.absolute("LOCATION", path)
 	if err != nil {
 		return "", err
 	}
@@ -115,8 +114,8 @@ func (s *script) dropTable(ctx context.Context, drop *ddl.DropTable, report *Rep
 }
 
 // absolute resolves the path that a clause gives.
-func absolute(clause, path string) (string, error) {
-	location, err := storage.Abs(path)
+func (s *script) absolute(clause, path string) (string, error) {
+	location, err := s.Store.Abs(path)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", clause, err)
 	}

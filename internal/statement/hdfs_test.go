@@ -19,7 +19,7 @@ func hdfsRoot(t *testing.T) string {
 	if url == "" {
 		t.Fatal("set CARBONLOAD_TEST_HDFS to an hdfs:// URL; loadtests/hdfs/cluster.sh starts a cluster")
 	}
-	base, err := storage.Abs(url)
+	base, err := stores.New().Abs(url)
 	check(t, err)
 	root := storage.Join(base, "statement-test-"+rand.Text())
 	t.Cleanup(func() {

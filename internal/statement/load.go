@@ -42,14 +42,11 @@ func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error
 
 func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *ddl.Load, report *Report) error {
 	s.warn(report, load.Warnings...)
-	request, err := requestOf(load, snapshot, report.Table)
+	request, err := s.requestOf(load, snapshot, report.Table)
 	if err != nil {
 		return err
 	}
-	var result coordinator.Result
-	if err = snapshot.CheckLabel(load.Options.Label); err == nil {
-		result, err = s.Loader.Load(ctx, request)
-	}
+	result, err := s.Loader.Load(ctx, request)
 	s.warn(report, result.Warnings...)
 	if repeat, ok := errors.AsType[*table.AlreadyLoadedError](err); ok {
 		report.Status, report.Outcome, report.Load.Segment = AlreadyLoaded, LabelRepeated{repeat.Label}, repeat.Segment
@@ -70,21 +67,21 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 }
 
 // requestOf checks a LOAD against its table and makes its paths absolute.
-func requestOf(load *ddl.Load, snapshot *table.Snapshot, name string) (coordinator.Load, error) {
+func (s *script) requestOf(load *ddl.Load, snapshot *table.Snapshot, name string) (coordinator.Load, error) {
 	static, err := staticValues(load.Partition, snapshot.Definition.PartitionBy)
 	if err != nil {
 		return coordinator.Load{}, err
 	}
 	request := coordinator.Load{Name: name, Table: snapshot, Static: static, Overwrite: load.Overwrite, Options: load.Options}
 	for _, path := range load.Paths {
-		location, err := absolute("INPATH", path)
+		location, err := s.absolute("INPATH", path)
 		if err != nil {
 			return coordinator.Load{}, err
 		}
 		request.Paths = append(request.Paths, location)
 	}
 	if path := load.Options.BadRecordPath; path != "" {
-		request.Options.BadRecordPath, err = absolute("BAD_RECORD_PATH", path)
+		request.Options.BadRecordPath, err = s.absolute("BAD_RECORD_PATH", path)
 	}
 	return request, err
 }
