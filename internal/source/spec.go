@@ -17,7 +17,8 @@ type Spec struct {
 	LongStrings []int
 	// Constants gives, by name, the columns that are not read from the input, as value.Parse takes them. Nil is NULL.
 	Constants map[string]*string
-	CSV       schema.CSVOptions
+	// CSV is read by that format alone, which takes its time zone from TimeZone too.
+	CSV schema.CSVOptions
 	// Force keeps a bad record as a row, with NULL for each bad field. It is still rejected.
 	Force bool
 	// TimeZone is that of timestamps that state none, in every format: an IANA name, an offset, or empty for UTC.

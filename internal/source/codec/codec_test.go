@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -230,6 +231,23 @@ func TestAShortFrameNeedsLessThanItsWindow(t *testing.T) {
 	stored[5] = (27 - 10) << 3 // as zstd --long writes when it reads a pipe
 	if got, need, err := decode("x.zst", stored, 2<<20); err != nil || !bytes.Equal(got, text) || need > 2<<20 {
 		t.Errorf("%d bytes, a need of %d, %v", len(got), need, err)
+	}
+}
+
+func TestALargeWindowIsFreedBeforeTheNext(t *testing.T) {
+	const window = 32 << 20
+	stored := zstdWith(zstd.WithWindowSize(1 << 17))(lines(1, 300_000))
+	stored[5] = (25 - 10) << 3
+	runtime.GC()
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	for range 3 {
+		if _, _, err := decode("x.zst", stored, plenty); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var stats runtime.MemStats
+	if runtime.ReadMemStats(&stats); stats.HeapAlloc > 2*window {
+		t.Errorf("the heap holds %d MiB", stats.HeapAlloc>>20)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
@@ -18,6 +19,8 @@ const (
 	zstdBlock = 128 << 10
 	// zstdOverhead is what a decoder holds beside its window.
 	zstdOverhead = 1 << 20
+	// largeWindow is one that must not stand beside the garbage of the one before.
+	largeWindow = 32 << 20
 )
 
 // zstdFrames decodes one frame at a time, since each states its own window (RFC 8878, section 3.1.1).
@@ -34,8 +37,8 @@ type zstdFrames struct {
 	inFrame bool
 	// The frame in hand wants one window, has another, and has given so much text.
 	wanted, window, text int64
-	// earlier is the largest window that a finished frame needed.
-	earlier int64
+	// earlier is the largest window that a finished frame needed, and allocated the largest that any had.
+	earlier, allocated int64
 }
 
 func openZstd(source *bufio.Reader, memory int64) (Decoder, error) {
@@ -98,7 +101,10 @@ func (z *zstdFrames) nextFrame() error {
 			return err
 		}
 	}
-	z.inFrame, z.text = true, 0
+	if z.window >= largeWindow && z.window > z.allocated {
+		runtime.GC() // left to itself, the collector starts only after the allocation
+	}
+	z.inFrame, z.text, z.allocated = true, 0, max(z.allocated, z.window)
 	return z.decoder.Reset(io.MultiReader(bytes.NewReader(head), &zstdBlocks{source: z.source, checksum: header.HasCheckSum}))
 }
 
