@@ -26,27 +26,32 @@ func (s *scan) appendColumn(dst []byte, f *field) ([]byte, error) {
 func (s *scan) checkRowStart(f *field) error {
 	for _, c := range s.cursors[f.firstLeaf:f.endLeaf] {
 		if err := c.ready(); err != nil {
-			return c.explain(err)
+			return c.leaf.explain(err)
 		}
-		if c.rep > 0 && c.reps[c.entry] != 0 {
-			return c.explain(errLevels)
+		if c.rep() != 0 {
+			return c.leaf.explain(errLevels)
 		}
 	}
 	return nil
 }
 
-func (s *scan) appendValue(dst []byte, f *field) ([]byte, error) {
+func (s *scan) appendValue(dst []byte, f *field) (_ []byte, err error) {
 	if f.constant != nil {
 		return append(dst, f.constant...), nil
 	}
 	c := s.cursors[f.firstLeaf]
 	if err := c.ready(); err != nil {
-		return dst, c.explain(err)
+		return dst, c.leaf.explain(err)
 	}
 	if f.kind.Complex() {
 		return s.appendComplex(dst, f, c)
 	}
-	dst, fault := c.take(dst)
+	var fault *Fault
+	if c.chunk != nil {
+		dst, fault = c.take(dst)
+	} else if dst, fault, err = c.takeSpilled(dst); err != nil {
+		return dst, c.leaf.explain(err)
+	}
 	if fault != nil && s.fault == nil {
 		s.fault = fault
 	}
@@ -74,10 +79,12 @@ func (s *scan) appendComplex(dst []byte, f *field, first *cursor) (_ []byte, err
 		}
 		rep, err := first.nextRep()
 		if err != nil || rep < f.itemRep {
-			return closeValue(dst, start), first.explain(err)
+			return closeValue(dst, start), first.leaf.explain(err)
 		}
-		if err := s.chargeRows(dst); err != nil {
-			return dst, err
+		if cap(dst) > s.rowMemory {
+			if err := s.chargeRows(dst); err != nil {
+				return dst, err
+			}
 		}
 	}
 }
@@ -86,7 +93,10 @@ func (s *scan) appendComplex(dst []byte, f *field, first *cursor) (_ []byte, err
 func (s *scan) skipEntry(f *field) error {
 	for _, c := range s.cursors[f.firstLeaf:f.endLeaf] {
 		if err := c.ready(); err != nil {
-			return c.explain(err)
+			return c.leaf.explain(err)
+		}
+		if c.level() == c.def {
+			return c.leaf.explain(errLevels)
 		}
 		c.skip()
 	}

@@ -28,9 +28,11 @@ type field struct {
 
 // leaf is a column of the file, with the way to pack its values.
 type leaf struct {
-	*node
-	converter
-	path string
+	node      *node
+	converter converter
+	path      string
+	// nested says that the leaf is a part of a complex column.
+	nested bool
 }
 
 var null = row.AppendNull(nil)
@@ -39,7 +41,7 @@ var null = row.AppendNull(nil)
 func (r *Reader) bindMembers(group *node, wanted []Column, prefix string) ([]*field, error) {
 	byName := make(map[string][]*node, len(group.children))
 	for _, child := range group.children {
-		name := strings.ToLower(child.Name)
+		name := strings.ToLower(child.name)
 		byName[name] = append(byName[name], child)
 	}
 	fields := make([]*field, len(wanted))
@@ -65,7 +67,7 @@ func (r *Reader) bindMembers(group *node, wanted []Column, prefix string) ([]*fi
 	}
 	for _, child := range group.children {
 		if !used[child] {
-			r.unused = append(r.unused, prefix+child.Name)
+			r.unused = append(r.unused, prefix+child.name)
 		}
 	}
 	return fields, nil
@@ -83,22 +85,27 @@ func (r *Reader) bind(n *node, t schema.Type, path string) (*field, error) {
 		err = r.bindItems(f, n, t, path, asItem(n))
 	case n.repeated:
 		err = mismatch(n, t, path)
-	case is[*format.NullType](n) && n.isLeaf():
+	case is[*format.NullType](n) && n.isLeaf:
 		// The leaf is still read, since it tells the lengths of the lists around it.
 		f.kind = schema.Boolean
-		r.leaves = append(r.leaves, &leaf{n, converter{method: asNull}, path})
+		err = r.addLeaf(n, converter{method: asNull}, path)
+	case t.Kind == schema.Array && is[*format.MapType](n) && hasOnlyKeys(n):
+		err = r.bindItems(f, n.children[0], t, path, n.children[0].children...)
+	case t.Kind == schema.Map && is[*format.MapType](n) && hasOnlyKeys(n):
+		err = r.bindItems(f, n.children[0], t, path, n.children[0].children...)
+		f.children = append(f.children, &field{constant: null})
 	case t.Kind == schema.Array && is[*format.ListType](n) && wrapsItems(n):
 		err = r.bindItems(f, n.children[0], t, path, listElement(n))
 	case t.Kind == schema.Map && is[*format.MapType](n) && wrapsItems(n) && len(n.children[0].children) == 2:
 		err = r.bindItems(f, n.children[0], t, path, n.children[0].children...)
-	case t.Kind == schema.Struct && !n.isLeaf() && n.logical == nil:
+	case t.Kind == schema.Struct && !n.isLeaf && n.logical == nil:
 		f.children, err = r.bindMembers(n, members(t), path+".")
 	default:
-		convert, ok := newConverter(n, t, r.options.Zone)
+		convert, ok := r.newConverter(n, t)
 		if !ok {
 			return nil, mismatch(n, t, path)
 		}
-		r.leaves = append(r.leaves, &leaf{n, convert, path})
+		err = r.addLeaf(n, convert, path)
 	}
 	if f.endLeaf = len(r.leaves); err == nil && f.endLeaf == f.firstLeaf {
 		err = r.bindPresence(f, n, path)
@@ -125,21 +132,33 @@ func (r *Reader) bindPresence(f *field, group *node, path string) error {
 	for len(n.children) > 0 {
 		n = n.children[0]
 	}
-	if !n.isLeaf() || n.rep != group.rep {
+	if !n.isLeaf || n.rep != group.rep {
 		return failure.BadInput.Errorf("column %q of the Parquet file has none of the table's struct members", path)
 	}
-	r.leaves = append(r.leaves, &leaf{n, converter{method: asNull}, path})
 	f.children[0] = &field{kind: schema.Boolean, firstLeaf: f.firstLeaf, endLeaf: f.firstLeaf + 1}
 	f.endLeaf++
+	return r.addLeaf(n, converter{method: asNull}, path)
+}
+
+func (r *Reader) addLeaf(n *node, convert converter, path string) error {
+	if n.encrypted {
+		return failure.BadInput.Errorf("column %q of the Parquet file is encrypted, which is not supported; read the file with a program "+
+			"that has its keys and write it again without encryption, or load it into a table without that column", path)
+	}
+	r.leaves = append(r.leaves, &leaf{node: n, converter: convert, path: path})
+	r.file.memory += sizeOf[leaf]() + sizeOf[field]() + int64(len(path))
 	return nil
 }
 
 func wrapsItems(n *node) bool { return len(n.children) == 1 && n.children[0].repeated }
 
+// hasOnlyKeys reports whether a map leaves out its values, which the specification allows for a set.
+func hasOnlyKeys(n *node) bool { return wrapsItems(n) && len(n.children[0].children) == 1 }
+
 // listElement follows the specification's rules for lists of two levels as well as three.
 func listElement(list *node) *node {
 	item := list.children[0]
-	if len(item.children) != 1 || item.children[0].repeated || item.Name == "array" || item.Name == list.Name+"_tuple" {
+	if len(item.children) != 1 || item.children[0].repeated || item.name == "array" || item.name == list.name+"_tuple" {
 		return asItem(item)
 	}
 	return item.children[0]
@@ -169,7 +188,7 @@ func listNames(group *node, prefix string) string {
 	const most = 12
 	var names []string
 	for _, child := range group.children[:min(len(group.children), most)] {
-		names = append(names, fmt.Sprintf("%.60q", prefix+child.Name))
+		names = append(names, fmt.Sprintf("%.60q", prefix+child.name))
 	}
 	if more := len(group.children) - most; more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))

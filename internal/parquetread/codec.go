@@ -1,6 +1,7 @@
 package parquetread
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/binary"
 	"errors"
@@ -15,17 +16,28 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
-// A decompressor fills all of dst from src, and never makes more than dst holds.
-type decompressor func(dst, src []byte) error
+// codec is a way in which pages are compressed.
+type codec struct {
+	// decode fills all of dst from src, and never makes more than dst holds.
+	decode func(dst, src []byte) error
+	// stream does the same for a page that goes to scratch.
+	stream func(dst *output, src *bufio.Reader) error
+	// window, if not nil, gives the memory that stream keeps for a page that starts with head.
+	window func(head []byte) int64
+	// otherwise, if not nil, is what some writers mean by the same name.
+	otherwise *codec
+}
 
-var decompressors = map[format.CompressionCodec]decompressor{
-	format.Uncompressed: copyPage,
-	format.Snappy:       decodeSnappy,
-	format.Gzip:         decodeGzip,
-	format.Brotli:       decodeBrotli,
-	format.Lz4:          decodeHadoopLZ4,
-	format.Zstd:         decodeZstd,
-	format.Lz4Raw:       decodeLZ4,
+var bareLZ4 = codec{decode: decodeLZ4, stream: streamLZ4}
+
+var codecs = map[format.CompressionCodec]codec{
+	format.Uncompressed: {decode: copyPage, stream: streamCopy},
+	format.Snappy:       {decode: decodeSnappy, stream: streamSnappy},
+	format.Gzip:         {decode: decodeGzip, stream: streamGzip},
+	format.Brotli:       {decode: decodeBrotli, stream: streamBrotli, window: brotliWindow},
+	format.Zstd:         {decode: decodeZstd, stream: streamZstd, window: zstdWindow},
+	format.Lz4:          {decode: decodeLZ4Frames, stream: streamLZ4Frames, otherwise: &bareLZ4},
+	format.Lz4Raw:       bareLZ4,
 }
 
 var errPageSize = errors.New("its size is not what its header says")
@@ -83,8 +95,12 @@ func readWhole(dst []byte, stream io.Reader) error {
 	if _, err := io.ReadFull(stream, dst); err != nil {
 		return err
 	}
+	return expectEnd(stream)
+}
+
+func expectEnd(stream io.Reader) error {
 	surplus, err := io.Copy(io.Discard, io.LimitReader(stream, 1))
-	return filled(dst, len(dst)+int(surplus), err)
+	return filled(nil, int(surplus), err)
 }
 
 func decodeLZ4(dst, src []byte) error {
@@ -92,9 +108,9 @@ func decodeLZ4(dst, src []byte) error {
 	return filled(dst, n, err)
 }
 
-// decodeHadoopLZ4 reads the codec LZ4, under which Hadoop writes frames and others one bare block.
+// decodeLZ4Frames reads LZ4 as Hadoop writes it.
 // A frame is its raw size and then blocks, each after its stored size.
-func decodeHadoopLZ4(dst, src []byte) error {
+func decodeLZ4Frames(dst, src []byte) error {
 	out, in := dst, src
 	for frameLeft := 0; len(in) >= 4; {
 		size := int(binary.BigEndian.Uint32(in))
@@ -114,5 +130,5 @@ func decodeHadoopLZ4(dst, src []byte) error {
 	if len(in) == 0 && len(out) == 0 {
 		return nil
 	}
-	return decodeLZ4(dst, src)
+	return errPageSize
 }

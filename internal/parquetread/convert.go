@@ -37,8 +37,10 @@ const (
 	asBytes
 	asDouble
 	floatAsDouble
+	halfAsDouble
 	integerAsDouble
 	asDecimal
+	asLegacyDate
 	asTimestamp
 	int96AsTimestamp
 )
@@ -47,29 +49,53 @@ const (
 	microsPerDay  = 86_400_000_000
 	julianUnixDay = 2_440_588
 	int96Size     = 12
+	halfSize      = 2
 )
 
 // converter packs the stored values of one leaf as one wanted type.
 type converter struct {
-	method method
+	method   method
+	unsigned bool
 	// least and most bound the words that asInteger takes.
 	least, most int64
-	unsigned    bool
-	decimal     decimalScaler
+	decimal     *decimalScaler
 	unit        time.Duration
-	// zone is set when timestamps are local.
-	zone *datetime.Zone
+	// zone is set when timestamps are local, and legacy when they are in Spark's legacy calendar.
+	zone   *datetime.Zone
+	legacy *legacyClock
 }
 
 // newConverter reports false unless the stored type widens safely to t.
-func newConverter(n *node, t schema.Type, zone *datetime.Zone) (converter, bool) {
-	if !n.isLeaf() || n.Type.V == format.FixedLenByteArray && n.TypeLength.V <= 0 {
+func (r *Reader) newConverter(n *node, t schema.Type) (converter, bool) {
+	c, ok := converterFor(n, t)
+	if !ok || t.Kind != schema.Date && t.Kind != schema.Timestamp {
+		return c, ok
+	}
+	stamp, isInt64 := n.logical.(*format.TimestampType)
+	switch origin := &r.file.origin; {
+	case isInt64 && !stamp.IsAdjustedToUTC, n.physical == format.Int96 && n.localInt96:
+		c.zone = r.options.Zone
+	case c.unit == time.Nanosecond || !origin.hasLegacyCalendar(n): // Spark rebases neither local times nor nanoseconds
+	case t.Kind == schema.Date:
+		c.method = asLegacyDate
+	default:
+		if r.legacyClock == nil {
+			r.legacyClock = newLegacyClock(origin.sparkZone, r.options.Zone)
+		}
+		c.legacy = r.legacyClock
+	}
+	return c, true
+}
+
+// converterFor goes by the types alone.
+func converterFor(n *node, t schema.Type) (converter, bool) {
+	if !n.isLeaf || n.physical == format.FixedLenByteArray && n.size == 0 {
 		return converter{}, false
 	}
 	if integer := integerType(n); integer != nil {
 		return integerConverter(integer, t)
 	}
-	stored := n.Type.V
+	stored := n.physical
 	isBytes := stored == format.ByteArray || stored == format.FixedLenByteArray
 	switch logical := n.logical.(type) {
 	case nil:
@@ -78,6 +104,8 @@ func newConverter(n *node, t schema.Type, zone *datetime.Zone) (converter, bool)
 		return converter{method: asBytes}, isBytes && (t.Kind == schema.String || t.Kind == schema.Binary)
 	case *format.UUIDType, *format.BsonType, *format.GeometryType, *format.GeographyType:
 		return converter{method: asBytes}, isBytes && t.Kind == schema.Binary
+	case *format.Float16Type:
+		return converter{method: halfAsDouble}, stored == format.FixedLenByteArray && n.size == halfSize && t.Kind == schema.Double
 	case *format.DateType:
 		return wordsOf(32), stored == format.Int32 && t.Kind == schema.Date
 	case *format.DecimalType:
@@ -87,10 +115,7 @@ func newConverter(n *node, t schema.Type, zone *datetime.Zone) (converter, bool)
 		if stored != format.Int64 || t.Kind != schema.Timestamp || logical.Unit.Value == nil {
 			break
 		}
-		if logical.IsAdjustedToUTC {
-			zone = nil
-		}
-		return converter{method: asTimestamp, unit: logical.Unit.Value.Duration(), zone: zone}, true
+		return converter{method: asTimestamp, unit: logical.Unit.Value.Duration()}, true
 	}
 	return converter{}, false
 }
@@ -114,11 +139,11 @@ func plainConverter(stored format.Type, kind schema.Kind) (converter, bool) {
 
 // integerType returns nil unless the leaf holds plain integers.
 func integerType(n *node) *format.IntType {
-	if n.Type.V != format.Int32 && n.Type.V != format.Int64 {
+	if n.physical != format.Int32 && n.physical != format.Int64 {
 		return nil
 	}
 	if n.logical == nil {
-		return &format.IntType{BitWidth: int8(8 * wordSize(n.Type.V)), IsSigned: true}
+		return &format.IntType{BitWidth: int8(8 * n.size), IsSigned: true}
 	}
 	integer, _ := n.logical.(*format.IntType)
 	return integer
@@ -176,6 +201,10 @@ func (c *converter) pack(dst []byte, v *values, i int) ([]byte, *Fault) {
 		return row.AppendFloat(dst, math.Float64frombits(uint64(v.words[i]))), nil
 	case floatAsDouble:
 		return row.AppendFloat(dst, float64(math.Float32frombits(uint32(v.words[i])))), nil
+	case halfAsDouble:
+		return row.AppendFloat(dst, halfToDouble(binary.LittleEndian.Uint16(v.bytes(i)))), nil
+	case asLegacyDate:
+		return row.AppendInt(dst, rebaseDays(v.words[i])), nil
 	case integerAsDouble:
 		return row.AppendFloat(dst, float64(v.words[i])), nil
 	case asDecimal:
@@ -186,7 +215,7 @@ func (c *converter) pack(dst []byte, v *values, i int) ([]byte, *Fault) {
 	case asTimestamp:
 		return c.packTimestamp(dst, v.words[i])
 	case int96AsTimestamp:
-		return packInt96(dst, v.bytes(i))
+		return c.packInt96(dst, v.bytes(i))
 	}
 	return row.AppendNull(dst), nil
 }
@@ -210,21 +239,47 @@ func (c *converter) packTimestamp(dst []byte, word int64) ([]byte, *Fault) {
 			return dst, tooExact(time.Unix(0, word))
 		}
 	}
-	if c.zone != nil {
-		local := datetime.Moment{Days: micros / microsPerDay, Micros: micros % microsPerDay}
-		if local.Micros < 0 {
-			local.Days, local.Micros = local.Days-1, local.Micros+microsPerDay
-		}
+	return c.packMicros(dst, micros)
+}
+
+// packMicros packs a timestamp as an instant in the proleptic Gregorian calendar.
+func (c *converter) packMicros(dst []byte, stored int64) ([]byte, *Fault) {
+	micros := stored
+	switch {
+	case c.zone != nil:
 		var ok bool
-		if micros, ok = local.Timestamp(c.zone); !ok {
-			return dst, c.outOfRange(word)
+		if micros, ok = momentOf(stored).Timestamp(c.zone); !ok {
+			return dst, &Fault{Value: time.UnixMicro(stored).UTC().Format("2006-01-02T15:04:05.999999"), Reason: reasonRange}
+		}
+	case c.legacy != nil && stored < firstModernMicro:
+		var fault *Fault
+		if micros, fault = c.legacy.rebase(stored); fault != nil {
+			return dst, fault
 		}
 	}
 	return row.AppendInt(dst, micros), nil
 }
 
+// halfToDouble widens an IEEE 754 number of 16 bits: a sign, 5 bits of exponent and 10 of fraction.
+func halfToDouble(half uint16) float64 {
+	const fractionBits, bias, special = 10, 15, 0x1f
+	exponent, fraction := int(half>>fractionBits&special), float64(half&(1<<fractionBits-1))
+	var magnitude float64
+	switch {
+	case exponent == special && fraction != 0:
+		return math.NaN()
+	case exponent == special:
+		magnitude = math.Inf(1)
+	case exponent == 0:
+		magnitude = math.Ldexp(fraction, 1-bias-fractionBits)
+	default:
+		magnitude = math.Ldexp(fraction+1<<fractionBits, exponent-bias-fractionBits)
+	}
+	return math.Copysign(magnitude, float64(int16(half)))
+}
+
 // packInt96 packs the old form of timestamp: nanoseconds since midnight, then a Julian day.
-func packInt96(dst, stored []byte) ([]byte, *Fault) {
+func (c *converter) packInt96(dst, stored []byte) ([]byte, *Fault) {
 	nanos := int64(binary.LittleEndian.Uint64(stored))
 	days := int64(int32(binary.LittleEndian.Uint32(stored[8:]))) - julianUnixDay
 	if max(days, -days) > math.MaxInt64/2/microsPerDay {
@@ -233,7 +288,7 @@ func packInt96(dst, stored []byte) ([]byte, *Fault) {
 	if nanos%1000 != 0 {
 		return dst, tooExact(time.UnixMicro(days * microsPerDay).Add(time.Duration(nanos)))
 	}
-	return row.AppendInt(dst, days*microsPerDay+nanos/1000), nil
+	return c.packMicros(dst, days*microsPerDay+nanos/1000)
 }
 
 func tooExact(t time.Time) *Fault {

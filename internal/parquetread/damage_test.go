@@ -54,11 +54,14 @@ func samples(tb testing.TB) [][]byte {
 var errEnough = errors.New("enough rows")
 
 // readAnyhow uses every method of a Reader on bytes that may be anything.
-func readAnyhow(t *testing.T, data []byte, columns []parquetread.Column, scratch string) error {
+func readAnyhow(t *testing.T, data []byte, columns []parquetread.Column, scratch string, tune ...func(*parquetread.Reader)) error {
 	options := parquetread.Options{Memory: 1 << 20, Scratch: scratch, MissingIsNull: true}
 	reader, err := parquetread.Open(bytes.NewReader(data), int64(len(data)), columns, options)
 	if err != nil {
 		return err
+	}
+	for _, force := range tune {
+		force(reader)
 	}
 	for blocklet := range reader.Blocklets() {
 		_, _ = reader.Pages(blocklet) // a scan meets the same errors
@@ -85,10 +88,10 @@ func readAnyhow(t *testing.T, data []byte, columns []parquetread.Column, scratch
 	return err
 }
 
-func expectOrderly(t *testing.T, data []byte, columns []parquetread.Column, scratch string) {
+func expectOrderly(t *testing.T, data []byte, columns []parquetread.Column, scratch string, tune ...func(*parquetread.Reader)) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	err := readAnyhow(t, data, columns, scratch)
+	err := readAnyhow(t, data, columns, scratch, tune...)
 	runtime.ReadMemStats(&after)
 	_, needsMemory := errors.AsType[*parquetread.MemoryError](err)
 	if err != nil && !needsMemory && !errors.Is(err, errEnough) && failure.ClassOf(err) != failure.BadInput {
@@ -104,7 +107,12 @@ func FuzzDamagedFile(f *testing.F) {
 		f.Add(data)
 	}
 	columns, scratch := wanted(f, recordDefinition), f.TempDir()
-	f.Fuzz(func(t *testing.T, data []byte) { expectOrderly(t, data, columns, scratch) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		expectOrderly(t, data, columns, scratch)
+		for _, force := range parquetread.Strategies {
+			expectOrderly(t, data, columns, scratch, force)
+		}
+	})
 }
 
 func TestDamageNeverPanics(t *testing.T) {
@@ -112,12 +120,15 @@ func TestDamageNeverPanics(t *testing.T) {
 	columns, scratch := wanted(t, recordDefinition), t.TempDir()
 	for _, whole := range samples(t) {
 		blocktest.Check(t, readAnyhow(t, whole, columns, scratch))
-		for range 300 {
+		for round := range 300 {
 			data := bytes.Clone(whole)
 			for range 1 + r.IntN(3) {
 				copy(data[r.IntN(len(data)):], [][]byte{{byte(r.Uint32())}, {0}, {0xfe, 0xff, 0xff, 0xff, 0x07}}[r.IntN(3)])
 			}
 			expectOrderly(t, data, columns, scratch)
+			if round < len(parquetread.Strategies)*20 {
+				expectOrderly(t, data, columns, scratch, parquetread.Strategies[round/20])
+			}
 		}
 	}
 }
@@ -138,6 +149,11 @@ func TestDamageIsNamed(t *testing.T) {
 		err := readAnyhow(t, data, wanted(t, recordDefinition), t.TempDir())
 		if failure.ClassOf(err) != failure.BadInput || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+		for _, force := range parquetread.Strategies {
+			if again := readAnyhow(t, data, wanted(t, recordDefinition), t.TempDir(), force); again == nil || again.Error() != err.Error() {
+				t.Errorf("through scratch, got %v, want %v", again, err)
+			}
 		}
 	}
 }

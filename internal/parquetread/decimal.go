@@ -40,9 +40,9 @@ type decimalScaler struct {
 	limit uint128
 }
 
-func newDecimalScaler(storedScale int, t schema.Type) decimalScaler {
+func newDecimalScaler(storedScale int, t schema.Type) *decimalScaler {
 	shift := t.Scale - storedScale
-	return decimalScaler{storedScale: storedScale, factor: powerOfTen(shift), limit: powerOfTen(t.Precision - shift)}
+	return &decimalScaler{storedScale: storedScale, factor: powerOfTen(shift), limit: powerOfTen(t.Precision - shift)}
 }
 
 func (d *decimalScaler) packWord(dst []byte, word int64, unsigned bool) ([]byte, *Fault) {

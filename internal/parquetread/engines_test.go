@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/carbonload/carbonload/internal/parquetread"
 	"github.com/carbonload/carbonload/internal/parquetread/blocktest"
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -32,7 +31,7 @@ func TestReadsFilesOfOtherEngines(t *testing.T) {
 	}
 	for name := range strings.FieldsSeq(string(read(t, "files"))) {
 		t.Run(name, func(t *testing.T) {
-			expectRows(t, open(t, read(t, name), definition, parquetread.Options{}), want)
+			expectRowsUnderAnyStrategy(t, read(t, name), definition, want)
 		})
 	}
 }

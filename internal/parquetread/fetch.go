@@ -11,67 +11,67 @@ import (
 // maxGap is the most unwanted bytes that are read to save a request.
 const maxGap = 32 << 10
 
-// span is a stretch of a file's bytes.
-type span struct{ start, end int64 }
+// extent is a stretch of bytes, by their offsets.
+type extent struct{ start, end int64 }
 
-func spanOf(start, length int64) span { return span{start, start + length} }
+func extentOf(start, length int64) extent { return extent{start, start + length} }
 
-func (s span) len() int64 { return s.end - s.start }
+func (e extent) len() int64 { return e.end - e.start }
 
-// merge returns the spans in order, joining those at most gap bytes apart.
-func merge(spans []span, gap int64) (merged []span, size int64) {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	for _, s := range spans {
-		if last := len(merged) - 1; last >= 0 && s.start <= merged[last].end+gap {
-			merged[last].end = max(merged[last].end, s.end)
+// merge returns the extents in order, joining those at most gap bytes apart.
+func merge(extents []extent, gap int64) (merged []extent, size int64) {
+	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
+	for _, e := range extents {
+		if last := len(merged) - 1; last >= 0 && e.start <= merged[last].end+gap {
+			merged[last].end = max(merged[last].end, e.end)
 		} else {
-			merged = append(merged, s)
+			merged = append(merged, e)
 		}
 	}
-	for _, s := range merged {
-		size += s.len()
+	for _, e := range merged {
+		size += e.len()
 	}
 	return merged, size
 }
 
-// extent is a stretch of a file that has been read.
-type extent struct {
+// buffer is a stretch of a file that has been read.
+type buffer struct {
 	start int64
 	data  []byte
 }
 
-// slice returns the bytes of s, or nil unless the extent holds them all.
-func (e extent) slice(s span) []byte {
-	if s.start < e.start || s.end > e.start+int64(len(e.data)) {
+// slice returns the bytes of e, or nil unless the buffer holds them all.
+func (b buffer) slice(e extent) []byte {
+	if e.start < b.start || e.end > b.start+int64(len(b.data)) {
 		return nil
 	}
-	return e.data[s.start-e.start : s.end-e.start]
+	return b.data[e.start-b.start : e.end-b.start]
 }
 
-// extents are in order and do not overlap.
-type extents []extent
+// buffers are in order and do not overlap.
+type buffers []buffer
 
-func (es extents) slice(s span) []byte {
-	i := sort.Search(len(es), func(i int) bool { return es[i].start > s.start })
+func (all buffers) slice(e extent) []byte {
+	i := sort.Search(len(all), func(i int) bool { return all[i].start > e.start })
 	if i == 0 {
 		return nil
 	}
-	return es[i-1].slice(s)
+	return all[i-1].slice(e)
 }
 
-// holds reports whether s lies in the file, after its leading magic.
-func (f *file) holds(s span) bool {
-	return s.start >= int64(len(magic)) && s.start <= s.end && s.end <= f.size
+// holds reports whether e lies in the file, after its leading magic.
+func (f *file) holds(e extent) bool {
+	return e.start >= int64(len(magic)) && e.start <= e.end && e.end <= f.size
 }
 
-func (f *file) readAt(buffer []byte, offset int64) error {
-	if data := f.tail.slice(spanOf(offset, int64(len(buffer)))); data != nil {
-		copy(buffer, data)
+func (f *file) readAt(dst []byte, offset int64) error {
+	if data := f.tail.slice(extentOf(offset, int64(len(dst)))); data != nil {
+		copy(dst, data)
 		return nil
 	}
-	n, err := f.source.ReadAt(buffer, offset)
+	n, err := f.source.ReadAt(dst, offset)
 	switch {
-	case n == len(buffer):
+	case n == len(dst):
 		return nil
 	case errors.Is(err, io.EOF):
 		return damaged("it ends at byte %d, not %d", offset+int64(n), f.size)
@@ -79,12 +79,12 @@ func (f *file) readAt(buffer []byte, offset int64) error {
 	return err
 }
 
-// readSpans reads merged spans into buffer, which must be as long as they are together.
-func (f *file) readSpans(spans []span, buffer []byte) (extents, error) {
-	read := make(extents, len(spans))
-	for i, s := range spans {
-		read[i], buffer = extent{s.start, buffer[:s.len()]}, buffer[s.len():]
-		if err := f.readAt(read[i].data, s.start); err != nil {
+// readExtents reads merged extents into dst, which must be as long as they are together.
+func (f *file) readExtents(extents []extent, dst []byte) (buffers, error) {
+	read := make(buffers, len(extents))
+	for i, e := range extents {
+		read[i], dst = buffer{e.start, dst[:e.len()]}, dst[e.len():]
+		if err := f.readAt(read[i].data, e.start); err != nil {
 			return nil, err
 		}
 	}

@@ -105,8 +105,8 @@ func TestReadsFilesOfParquetGo(t *testing.T) {
 			t.Run(fmt.Sprint(codec.CompressionCodec(), " v", version), func(t *testing.T) {
 				data := blocktest.Foreign(t, written, parquet.Compression(codec), parquet.DataPageVersion(version),
 					parquet.PageBufferSize(1024), parquet.MaxRowsPerRowGroup(700))
-				expectRows(t, open(t, data, recordDefinition, parquetread.Options{}), rows)
-				expectRows(t, open(t, editFooter(t, data, dropIndexes), recordDefinition, parquetread.Options{}), rows)
+				expectRowsUnderAnyStrategy(t, data, recordDefinition, rows)
+				expectRowsUnderAnyStrategy(t, editFooter(t, data, dropIndexes), recordDefinition, rows)
 			})
 		}
 	}
@@ -244,13 +244,87 @@ func TestFaultsSurviveScratch(t *testing.T) {
 	written[29_000].C = 1
 	data := blocktest.Foreign(t, written, parquet.Compression(&parquet.Snappy))
 	const definition = "(a TIMESTAMP, b TIMESTAMP, c TIMESTAMP, d TIMESTAMP)"
-	if err := scan(open(t, data, definition, parquetread.Options{Memory: 1 << 20, Scratch: "absent"})).err; err == nil {
-		t.Fatal("the columns fit in memory together")
+	for _, force := range parquetread.Strategies {
+		reader := open(t, data, definition, parquetread.Options{Scratch: t.TempDir()})
+		force(reader)
+		got := scan(reader)
+		blocktest.Check(t, got.err)
+		blocktest.Equal(t, "rows", got.rows[29_000:29_002], [][]byte{blocktest.Pack(0, 0, nil, 0), blocktest.Pack(0, 0, 0, 0)})
+		if want := []string{"29000/2: 1970-01-01T00:00:00.000000001Z finer than a microsecond"}; !slices.Equal(got.faults, want) {
+			t.Errorf("faults: %q, want %q", got.faults, want)
+		}
 	}
-	got := scan(open(t, data, definition, parquetread.Options{Memory: 1 << 20, Scratch: t.TempDir()}))
-	blocktest.Check(t, got.err)
-	blocktest.Equal(t, "rows", got.rows[29_000:29_002], [][]byte{blocktest.Pack(0, 0, nil, 0), blocktest.Pack(0, 0, 0, 0)})
-	if want := []string{"29000/2: 1970-01-01T00:00:00.000000001Z finer than a microsecond"}; !slices.Equal(got.faults, want) {
-		t.Errorf("faults: %q, want %q", got.faults, want)
+}
+
+func TestNamesMatchInAnyCase(t *testing.T) {
+	type place struct {
+		Region *point `parquet:"rEGION"`
+	}
+	data := blocktest.Foreign(t, []place{{&point{X: 1}}})
+	columns := wanted(t, "(region STRUCT<x:INT>)")
+	columns[0].Name, columns[0].Type.Fields[0].Name = "Region", "X"
+	reader, err := parquetread.Open(bytes.NewReader(data), int64(len(data)), columns, parquetread.Options{})
+	blocktest.Check(t, err)
+	expectRows(t, reader, [][]byte{blocktest.Pack([]any{1})})
+}
+
+// annotate changes the logical type of the schema's elements of one name.
+func annotate(t *testing.T, data []byte, name string, logical format.LogicalTypeValue) []byte {
+	t.Helper()
+	return editFooter(t, data, func(footer *format.FileMetaData) {
+		for i, element := range footer.Schema {
+			if element.Name == name {
+				footer.Schema[i].LogicalType.Value = logical
+			}
+		}
+	})
+}
+
+func TestReadsFloat16(t *testing.T) {
+	for half, want := range map[uint16]float64{
+		0x3e00: 1.5, 0xc000: -2, 0x7bff: 65504, 0x0400: 0x1p-14, 0x0001: 0x1p-24, 0x03ff: 1023 * 0x1p-24,
+		0x0000: 0, 0x8000: math.Copysign(0, -1), 0x7c00: math.Inf(1), 0xfc00: math.Inf(-1), 0x7e00: math.NaN(),
+	} {
+		data := oneValue(t, parquet.Leaf(parquet.FixedLenByteArrayType(2)), [2]byte{byte(half), byte(half >> 8)})
+		expectRows(t, open(t, annotate(t, data, "v", &format.Float16Type{}), "(v DOUBLE)", parquetread.Options{}), [][]byte{blocktest.Pack(want)})
+	}
+}
+
+func TestReadsAMapWithoutValues(t *testing.T) {
+	type item struct {
+		Key int32 `parquet:"key"`
+	}
+	type set struct {
+		Items []item `parquet:"key_value"`
+	}
+	type holder struct {
+		Set *set `parquet:"m"`
+	}
+	data := annotate(t, blocktest.Foreign(t, []holder{{&set{[]item{{1}, {2}}}}, {}, {&set{}}}), "m", &format.MapType{})
+	none, empty := blocktest.Pack(nil), blocktest.Pack([]any{})
+	expectRowsUnderAnyStrategy(t, data, "(m MAP<INT,STRING>)", [][]byte{blocktest.Pack([]any{1, nil, 2, nil}), none, empty})
+	expectRowsUnderAnyStrategy(t, data, "(m ARRAY<INT>)", [][]byte{blocktest.Pack([]any{1, 2}), none, empty})
+}
+
+func TestEncryptedColumnsAreNamedAndOthersRead(t *testing.T) {
+	type person struct {
+		Secret string `parquet:"secret"`
+		ID     int64  `parquet:"id"`
+	}
+	data := blocktest.Foreign(t, []person{{"a", 1}, {"b", 2}})
+	data = editFooter(t, data, func(footer *format.FileMetaData) {
+		secret := &footer.RowGroups[0].Columns[0]
+		secret.CryptoMetadata.Value = &format.EncryptionWithFooterKey{}
+		copy(data[secret.OffsetIndexOffset:], bytes.Repeat([]byte{0xa5}, int(secret.OffsetIndexLength)))
+		copy(data[secret.MetaData.DataPageOffset:], bytes.Repeat([]byte{0xa5}, int(secret.MetaData.TotalCompressedSize)))
+	})
+	reader := open(t, data, "(id BIGINT)", parquetread.Options{})
+	expectRows(t, reader, [][]byte{blocktest.Pack(1), blocktest.Pack(2)})
+	if pages, err := reader.Pages(0); err != nil || !slices.Equal(pages, reader.Blocklets()) {
+		t.Errorf("the pages are %v: %v", pages, err)
+	}
+	_, err := parquetread.Open(bytes.NewReader(data), int64(len(data)), wanted(t, "(secret STRING)"), parquetread.Options{})
+	if want := `column "secret" of the Parquet file is encrypted`; failure.ClassOf(err) != failure.BadInput || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
 	}
 }

@@ -1,6 +1,8 @@
 package parquetread
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -18,47 +20,64 @@ const (
 	maxHeaderSize   = 64 << 20
 )
 
-// buffers are what the columns of a scan share.
-type buffers struct {
-	budget
-	// prefetched holds the wanted pages of all columns, when they are small enough to read at once.
-	prefetched extents
-	prefetch   []byte
-	// windowSize is otherwise how much each column reads at a time.
-	windowSize int64
-	// stored takes a page larger than a window, and raw a page that no value aliases.
-	stored, raw []byte
-}
-
 // pageReader walks the stored pages of one chunk.
 type pageReader struct {
 	file   *file
-	shared *buffers
+	shared *workspace
 	chunk  *chunk
 	// wanted holds the bytes that the scan needs, in order. Nothing outside them is read.
-	wanted []span
+	wanted []extent
 	// next is where the next page starts.
 	next   int64
-	window extent
+	window buffer
 }
 
 // storedPage is a page's header, with the place of its body.
 type storedPage struct {
-	format.PageHeader
-	body span
+	header format.PageHeader
+	body   extent
 }
 
-func (p *storedPage) isData() bool { return p.Type == format.DataPage || p.Type == format.DataPageV2 }
+func (p *storedPage) isData() bool {
+	return p.header.Type == format.DataPage || p.header.Type == format.DataPageV2
+}
 
 // entries returns the number of values in the page, NULLs included.
 func (p *storedPage) entries() int {
-	switch p.Type {
+	switch p.header.Type {
 	case format.DataPage:
-		return int(p.DataPageHeader.V.NumValues)
+		return int(p.header.DataPageHeader.V.NumValues)
 	case format.DataPageV2:
-		return int(p.DataPageHeaderV2.V.NumValues)
+		return int(p.header.DataPageHeaderV2.V.NumValues)
 	}
-	return int(p.DictionaryPageHeader.V.NumValues)
+	return int(p.header.DictionaryPageHeader.V.NumValues)
+}
+
+// rawSize returns the size of the body once decompressed.
+func (p *storedPage) rawSize() int64 { return int64(p.header.UncompressedPageSize) }
+
+// levelsSize returns how many bytes at the start of the body are never compressed.
+func (p *storedPage) levelsSize() int64 {
+	if p.header.Type != format.DataPageV2 {
+		return 0
+	}
+	v2 := &p.header.DataPageHeaderV2.V
+	return int64(uint32(v2.RepetitionLevelsByteLength)) + int64(uint32(v2.DefinitionLevelsByteLength))
+}
+
+func (p *storedPage) checkSum(crc uint32) error {
+	if p.header.CRC != 0 && uint32(p.header.CRC) != crc {
+		return fmt.Errorf("the page at byte %d fails its checksum", p.body.start)
+	}
+	return nil
+}
+
+// explain names the page in an error of its decompressor.
+func (p *storedPage) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the page at byte %d cannot be decompressed: %w", p.body.start, err)
 }
 
 // wantedEnd returns where the wanted bytes around offset end, or offset if it is not wanted.
@@ -77,16 +96,16 @@ func (r *pageReader) header() (*storedPage, error) {
 		return nil, errors.New("its pages hold fewer rows than the footer says")
 	}
 	for size := int64(usualHeaderSize); ; size *= 8 {
-		data, err := r.fetch(span{start, min(start+size, end)})
+		data, err := r.fetch(extent{start, min(start+size, end)})
 		if err != nil {
 			return nil, err
 		}
 		page := new(storedPage)
-		n, err := decodeThrift(data, &page.PageHeader)
+		n, err := decodeThrift(data, &page.header)
 		if errors.Is(err, io.ErrUnexpectedEOF) && start+size < end && size < maxHeaderSize {
 			continue
 		}
-		page.body = spanOf(start+int64(n), int64(page.CompressedPageSize))
+		page.body = extentOf(start+int64(n), int64(page.header.CompressedPageSize))
 		if err != nil || !r.plausible(page, end) {
 			return nil, fmt.Errorf("the page header at byte %d is not valid", start)
 		}
@@ -95,81 +114,190 @@ func (r *pageReader) header() (*storedPage, error) {
 	}
 }
 
-// plausible keeps a damaged header from passing for a page that merely needs more memory.
+// plausible keeps a damaged header from passing for that of a large page.
 func (r *pageReader) plausible(page *storedPage, end int64) bool {
 	const small = 1 << 20 // some writers' totals are a little off
-	size, entries := int64(page.UncompressedPageSize), int64(page.entries())
-	return page.body.len() >= 0 && page.body.end <= end &&
-		size >= 0 && size <= max(r.chunk.Meta.RawSize, small) &&
+	size, entries := page.rawSize(), int64(page.entries())
+	return page.body.end <= end && page.levelsSize() <= min(size, page.body.len()) &&
+		size <= max(r.chunk.Meta.RawSize, small) &&
 		entries >= 0 && entries <= max(r.chunk.Meta.Values, size)
 }
 
-// body decompresses a page into buffer.
-func (r *pageReader) body(page *storedPage, buffer *[]byte) error {
-	decompress, ok := decompressors[r.chunk.Meta.Codec]
+// codec returns how the part of a page after its levels is compressed.
+func (r *pageReader) codec(page *storedPage) (codec, error) {
+	name := r.chunk.Meta.Codec
+	c, ok := codecs[name]
 	if !ok {
-		return passOn{failure.BadInput.Errorf("the Parquet file is compressed with %s, which is not supported; "+
-			"write it with snappy, zstd, gzip, lz4 or brotli", r.chunk.Meta.Codec)}
+		return c, passOn{failure.BadInput.Errorf("the Parquet file is compressed with %s, which is not supported; "+
+			"write it with snappy, zstd, gzip, lz4 or brotli", name)}
 	}
-	// Asking for both buffers at once makes a refusal name the whole need.
-	growth := max(int64(page.UncompressedPageSize)-int64(cap(*buffer)), 0)
+	if flag := page.header.DataPageHeaderV2.V.IsCompressed; page.header.Type == format.DataPageV2 && flag.Valid && !flag.V {
+		c = codecs[format.Uncompressed]
+	}
+	return c, nil
+}
+
+// growth returns how much more memory it takes to decompress a page into dst.data.
+func (r *pageReader) growth(page *storedPage, dst *body) int64 {
+	growth := max(page.rawSize()-int64(cap(dst.data)), 0)
 	if page.body.len() > r.shared.windowSize && r.shared.prefetched == nil {
 		growth += max(page.body.len()-int64(cap(r.shared.stored)), 0)
 	}
-	if err := r.shared.check(growth); err != nil {
+	return growth
+}
+
+// fits reports whether a page, with extra bytes for decoding it, should be held in memory.
+func (r *pageReader) fits(page *storedPage, dst *body, extra int64) bool {
+	if page.rawSize() > r.shared.tuning.maxHeld {
+		return false
+	}
+	need := r.growth(page, dst) + extra
+	if need <= r.shared.pageAllowance() {
+		return true
+	}
+	streaming, err := r.memoryToStream(page)
+	return err != nil || need <= streaming // reading the page meets the error again
+}
+
+// memoryToStream returns what it takes to decompress a page into scratch.
+func (r *pageReader) memoryToStream(page *storedPage) (int64, error) {
+	const headSize = 32
+	c, err := r.codec(page)
+	if err != nil || c.window == nil {
+		return streamMemory, err
+	}
+	start := page.body.start + page.levelsSize()
+	head, err := r.fetch(extent{start, min(start+headSize, page.body.end)})
+	return streamMemory + c.window(head), err
+}
+
+// read decompresses a page into dst.
+func (r *pageReader) read(page *storedPage, dst *body, inScratch bool) error {
+	c, err := r.codec(page)
+	if err != nil {
+		return err
+	}
+	dst.memory, dst.window = &r.shared.memory, 0
+	if inScratch {
+		return r.readIntoScratch(page, c, dst)
+	}
+	dst.file.close()
+	dst.file = nil
+	// Asking for both buffers at once makes a refusal name the whole need.
+	if err := dst.memory.check(r.growth(page, dst)); err != nil {
 		return err
 	}
 	stored, err := r.fetch(page.body)
 	if err != nil {
 		return err
 	}
-	if page.CRC != 0 && uint32(page.CRC) != crc32.ChecksumIEEE(stored) {
-		return fmt.Errorf("the page at byte %d fails its checksum", page.body.start)
+	if page.header.CRC != 0 {
+		if err := page.checkSum(crc32.ChecksumIEEE(stored)); err != nil {
+			return err
+		}
 	}
-	if err := resize(&r.shared.budget, buffer, int(page.UncompressedPageSize)); err != nil {
+	if err := resize(dst.memory, &dst.data, int(page.rawSize())); err != nil {
 		return err
 	}
-	raw := *buffer
-	if v2 := &page.DataPageHeaderV2.V; page.Type == format.DataPageV2 { // its levels are never compressed
-		levels := int(v2.RepetitionLevelsByteLength) + int(v2.DefinitionLevelsByteLength)
-		if v2.RepetitionLevelsByteLength < 0 || v2.DefinitionLevelsByteLength < 0 || levels > min(len(raw), len(stored)) {
-			return errPageSize
-		}
-		copy(raw, stored[:levels])
-		raw, stored = raw[levels:], stored[levels:]
-		if v2.IsCompressed.Valid && !v2.IsCompressed.V {
-			decompress = copyPage
-		}
-	}
-	if len(raw) == 0 {
+	levels := copy(dst.data, stored[:page.levelsSize()])
+	if levels == len(dst.data) {
 		return nil
 	}
-	if err := decompress(raw, stored); err != nil {
-		return fmt.Errorf("the page at byte %d cannot be decompressed: %w", page.body.start, err)
+	if err = c.decode(dst.data[levels:], stored[levels:]); err != nil && c.otherwise != nil {
+		err = c.otherwise.decode(dst.data[levels:], stored[levels:])
 	}
-	return nil
+	return page.explain(err)
+}
+
+func (r *pageReader) readIntoScratch(page *storedPage, c codec, dst *body) error {
+	need, err := r.memoryToStream(page)
+	if err == nil {
+		err = dst.memory.check(need)
+	}
+	if err != nil {
+		return err
+	}
+	if dst.file == nil {
+		dst.file = newScratchFile(r.shared.scratchDir)
+	}
+	dst.window = r.shared.scratchWindow()
+	if err = r.stream(page, &c, dst.file); err != nil && c.otherwise != nil {
+		err = r.stream(page, c.otherwise, dst.file)
+	}
+	return err
+}
+
+// stream replaces the contents of file with a decompressed page.
+func (r *pageReader) stream(page *storedPage, c *codec, file *scratchFile) error {
+	file.reset()
+	stored := &storedBody{pages: r, rest: page.body}
+	src := bufio.NewReaderSize(stored, streamBuffer)
+	out := &output{file: file, buffer: make([]byte, 0, outputSize), left: page.rawSize()}
+	err := out.literal(src, page.levelsSize())
+	if err == nil && out.left > 0 {
+		err = c.stream(out, src)
+	}
+	if err == nil && out.left > 0 {
+		err = errPageSize
+	}
+	if err == nil {
+		err = out.flush()
+	}
+	if _, isScratch := errors.AsType[passOn](err); isScratch {
+		return err
+	}
+	_, _ = io.Copy(io.Discard, src) // completes the checksum; an error stays in stored
+	return cmp.Or(stored.err, page.checkSum(stored.crc), page.explain(err))
+}
+
+// storedBody reads the stored bytes of a page and sums them.
+type storedBody struct {
+	pages *pageReader
+	// held has been fetched but not read, and rest has not been fetched.
+	held []byte
+	rest extent
+	crc  uint32
+	// err is kept, since a decompressor may report it as damage.
+	err error
+}
+
+func (b *storedBody) Read(dst []byte) (int, error) {
+	if len(b.held) == 0 {
+		if b.err != nil || b.rest.len() == 0 {
+			return 0, cmp.Or(b.err, io.EOF)
+		}
+		size := min(max(b.pages.shared.windowSize, streamBuffer), b.rest.len())
+		if b.held, b.err = b.pages.fetch(extentOf(b.rest.start, size)); b.err != nil {
+			return 0, b.err
+		}
+		b.rest.start, b.crc = b.rest.start+size, crc32.Update(b.crc, crc32.IEEETable, b.held)
+	}
+	n := copy(dst, b.held)
+	b.held = b.held[n:]
+	return n, nil
 }
 
 // fetch returns wanted bytes, valid until the scan's next fetch.
-func (r *pageReader) fetch(s span) ([]byte, error) {
-	if data := r.shared.prefetched.slice(s); data != nil || s.len() == 0 {
+func (r *pageReader) fetch(e extent) ([]byte, error) {
+	if data := r.shared.prefetched.slice(e); data != nil || e.len() == 0 {
 		return data, nil
 	}
-	if data := r.window.slice(s); data != nil {
+	if data := r.window.slice(e); data != nil {
 		return data, nil
 	}
-	buffer, size := &r.shared.stored, s.len()
+	into, size := &r.shared.stored, e.len()
 	if size <= r.shared.windowSize {
-		buffer, size = &r.window.data, min(r.shared.windowSize, r.wantedEnd(s.start)-s.start)
-		r.window.start = s.start
+		into, size = &r.window.data, min(r.shared.windowSize, r.wantedEnd(e.start)-e.start)
+		r.window = buffer{e.start, r.window.data[:0]}
 	}
-	if err := resize(&r.shared.budget, buffer, int(size)); err != nil {
+	if err := resize(&r.shared.memory, into, int(size)); err != nil {
 		return nil, err
 	}
-	if err := r.file.readAt(*buffer, s.start); err != nil {
+	if err := r.file.readAt(*into, e.start); err != nil {
+		*into = (*into)[:0]
 		return nil, passOn{err}
 	}
-	return (*buffer)[:s.len()], nil
+	return (*into)[:e.len()], nil
 }
 
 // passOn marks an error that is no sign of damage.
@@ -177,11 +305,11 @@ type passOn struct{ error }
 
 // explain turns what went wrong in a leaf into the error that callers see.
 func (l *leaf) explain(err error) error {
-	if passed, ok := errors.AsType[passOn](err); ok {
-		return passed.error
-	}
 	if err == nil || isMemoryError(err) {
 		return err
+	}
+	if passed, ok := errors.AsType[passOn](err); ok {
+		return passed.error
 	}
 	return damaged("column %q: %w", l.path, err)
 }

@@ -4,10 +4,11 @@
 // the library's decoders allocate whatever a page claims to need, so they can
 // be held neither to a memory budget nor to an error on a damaged file.
 //
-// A scan holds, for each column, a dictionary, one decoded page and a read
-// buffer. When these do not fit the budget together, it reads one column at a
-// time into a scratch file and puts the rows together from there. So the least
-// budget is about the largest page, both compressed and not.
+// A scan decodes a page about a thousand entries at a time, from memory if the page
+// fits there and otherwise from a scratch file. When the columns do not fit the budget
+// together, it copies one at a time to a scratch file and puts the rows together from
+// there. So the least budget follows the longest row, and not the size of a page, a
+// dictionary or a footer: see MemoryFor.
 package parquetread
 
 import (
@@ -38,7 +39,8 @@ type Options struct {
 	Scratch string
 	// MissingIsNull reads a column or struct member that the file lacks as NULL.
 	MissingIsNull bool
-	// Zone applies to timestamps that the file marks as local. Nil means UTC.
+	// Zone applies to timestamps that the file marks as local. It also stands for the zone of
+	// a Spark that wrote its legacy calendar without naming one. Nil means UTC.
 	Zone *datetime.Zone
 }
 
@@ -58,6 +60,9 @@ type Reader struct {
 	columns []*field
 	leaves  []*leaf
 	unused  []string
+	// legacyClock is made for the first leaf that needs it.
+	legacyClock *legacyClock
+	tuning      tuning
 }
 
 // Open reads a file's footer and matches its columns with the wanted ones.
@@ -67,15 +72,21 @@ func Open(source io.ReaderAt, size int64, columns []Column, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{file: file, options: options}
+	file.origin.markLocalInt96(file.leaves)
+	r := &Reader{file: file, options: options, tuning: defaultTuning}
 	if r.columns, err = r.bindMembers(file.root, columns, ""); err != nil {
 		return nil, err
+	}
+	for _, column := range r.columns {
+		for _, l := range r.leaves[column.firstLeaf:column.endLeaf] {
+			l.nested = column.kind.Complex()
+		}
 	}
 	return r, nil
 }
 
 // Rows returns the number of rows in the file.
-func (r *Reader) Rows() int64 { return r.file.Rows }
+func (r *Reader) Rows() int64 { return r.file.rows }
 
 // Blocklets returns the rows of each row group. Callers must not change the slice.
 func (r *Reader) Blocklets() []Range { return r.file.blocklets }

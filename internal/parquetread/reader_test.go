@@ -3,7 +3,6 @@ package parquetread_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -90,6 +89,17 @@ func expectRows(t *testing.T, reader *parquetread.Reader, want [][]byte) {
 	}
 }
 
+// expectRowsUnderAnyStrategy reads a file in each way that a scan may choose.
+func expectRowsUnderAnyStrategy(t *testing.T, data []byte, definition string, want [][]byte) {
+	t.Helper()
+	expectRows(t, open(t, data, definition, parquetread.Options{}), want)
+	for _, force := range parquetread.Strategies {
+		reader := open(t, data, definition, parquetread.Options{Scratch: t.TempDir()})
+		force(reader)
+		expectRows(t, reader, want)
+	}
+}
+
 var scalars = strings.Fields("BOOLEAN TINYINT SMALLINT INT BIGINT DOUBLE DECIMAL(9,2) DECIMAL(18,0) DECIMAL(38,9) STRING BINARY DATE TIMESTAMP")
 
 func randomType(r *rand.Rand, depth int) string {
@@ -162,7 +172,7 @@ func TestReadsWhatTheWriterWrote(t *testing.T) {
 				Compressor: []schema.Compressor{schema.Snappy, schema.Zstd, schema.Gzip}[r.IntN(3)],
 				PageSize:   4 << 10 << r.IntN(10), BlockletSize: 16 << 10 << r.IntN(8),
 			}
-			expectRows(t, open(t, block(t, definition, settings, rows), definition, parquetread.Options{}), rows)
+			expectRowsUnderAnyStrategy(t, block(t, definition, settings, rows), definition, rows)
 		})
 	}
 }
@@ -202,25 +212,6 @@ func TestWideRowsGoThroughScratch(t *testing.T) {
 	err := scan(open(t, data, definition, parquetread.Options{Memory: 1 << 20, Scratch: scratch + "/absent"})).err
 	if failure.ClassOf(err) != failure.Environment {
 		t.Errorf("without scratch space: %v", err)
-	}
-}
-
-func TestAPageTooLargeNamesTheMemoryThatReadsIt(t *testing.T) {
-	const definition = "(id INT, text STRING)"
-	rows := blocktest.Rows(400, func(i int) []any { return []any{i, strings.Repeat(fmt.Sprint(i, "."), 3000)} })
-	data, memory := block(t, definition, schema.Settings{}, rows), int64(1<<20)
-	for refusals := 0; ; refusals++ {
-		got := scan(open(t, data, definition, parquetread.Options{Memory: memory, Scratch: t.TempDir()}))
-		short, refused := errors.AsType[*parquetread.MemoryError](got.err)
-		if !refused {
-			blocktest.Check(t, got.err)
-			blocktest.Equal(t, "rows", got.rows, rows)
-			if refusals == 0 || refusals > 2 || memory > 12<<20 {
-				t.Errorf("a page of 4 MiB took %d refusals and %d bytes", refusals, memory)
-			}
-			return
-		}
-		memory = short.Need
 	}
 }
 

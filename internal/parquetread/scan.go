@@ -1,7 +1,6 @@
 package parquetread
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 
@@ -9,10 +8,8 @@ import (
 )
 
 const (
-	batchSize    = 128 << 10
-	maxBatchRows = 16 << 10
-	// readShare is the part of the budget, as a divisor, that goes to reading ahead.
-	readShare     = 8
+	batchSize     = 128 << 10
+	maxBatchRows  = 16 << 10
 	maxPrefetch   = 16 << 20
 	minWindowSize = 4 << 10
 	maxWindowSize = 4 << 20
@@ -38,7 +35,9 @@ func (r *Reader) Scan(ctx context.Context, ranges []Range, emit func(*Batch) err
 		}
 		end = rows.End
 	}
-	s := &scan{Reader: r, emit: emit}
+	s := &scan{reader: r, emit: emit, cursors: make([]*cursor, len(r.leaves))}
+	s.shared.strategy = r.tuning.first
+	defer s.release()
 	s.release()
 	for blocklet, rows := range r.file.blocklets {
 		for len(ranges) > 0 && ranges[0].End <= rows.Start {
@@ -50,8 +49,7 @@ func (r *Reader) Scan(ctx context.Context, ranges []Range, emit func(*Batch) err
 			}
 		}
 	}
-	s.release()
-	return s.decoded, err
+	return s.shared.decoded, err
 }
 
 // clip returns the parts of ranges that lie within bounds, counted from origin.
@@ -70,81 +68,84 @@ func clip(ranges []Range, bounds Range, origin int64) []Range {
 
 // scan is the state of one call to Scan. Its rows are counted from the start of the blocklet in hand.
 type scan struct {
-	*Reader
-	buffers
-	emit func(*Batch) error
-	// cursors has one for each of the Reader's leaves.
-	cursors []*cursor
-	batch   Batch
-	// rowMemory is how much of the budget the batch has taken.
-	rowMemory int
+	reader *Reader
+	shared workspace
+	emit   func(*Batch) error
+	// cursors has a place for each of the Reader's leaves. Those in started are in use.
+	cursors, started []*cursor
+	batch            Batch
+	// rowMemory is how much of the budget the batch has taken, and indexMemory how much the offset indexes have.
+	rowMemory   int
+	indexMemory int64
 	// fault is what was wrong with the value last appended.
 	fault *Fault
 	// emitted is the row after the last that emit has seen, and emitFailed says that it returned an error.
 	emitted    int64
 	emitFailed bool
-	// spills is set once the columns have failed to fit the budget together.
-	spills  bool
-	decoded int64
 }
 
-// release drops every buffer.
+// release drops every buffer and every page in scratch.
 func (s *scan) release() {
-	for _, c := range s.cursors {
-		if c != nil {
-			s.decoded += c.decoded
+	for _, c := range s.started {
+		if c != nil && c.chunk != nil {
+			c.chunk.close()
 		}
 	}
-	s.cursors = make([]*cursor, len(s.leaves))
-	s.buffers = buffers{budget: *s.newBudget()}
-	s.batch, s.rowMemory, s.fault = Batch{}, 0, nil
-}
-
-func (s *scan) readBlocklet(ctx context.Context, blocklet int, ranges []Range) error {
-	chunks := make([]*chunk, len(s.leaves))
-	for i, l := range s.leaves {
-		chunks[i] = &s.file.Groups[blocklet].Chunks[l.chunk]
-		if rows := s.file.blocklets[blocklet].Len(); l.rep == 0 && chunks[i].Meta.Values != rows {
-			return damaged("column %q has %d values in row group %d, which has %d rows", l.path, chunks[i].Meta.Values, blocklet, rows)
-		}
+	clear(s.started)
+	s.shared = workspace{
+		memory: s.reader.newBudget(), scratchDir: s.reader.options.Scratch, tuning: &s.reader.tuning,
+		strategy: s.shared.strategy, decoded: s.shared.decoded,
 	}
-	indexes, err := s.file.offsetIndexes(blocklet, chunks, s.newBudget())
-	if err != nil {
-		return err
-	}
-	part := &blockletPart{s.file.blocklets[blocklet], chunks, indexes, ranges}
-	if s.emitted = 0; !s.spills {
-		err := s.readTogether(ctx, part)
-		if s.emitFailed || !isMemoryError(err) || len(s.columns) == 1 {
-			return err
-		}
-		s.spills = true
-		part.ranges = clip(ranges, Range{s.emitted, part.rows.Len()}, 0)
-	}
-	return s.readThroughScratch(ctx, part)
+	s.started, s.batch, s.rowMemory, s.indexMemory, s.fault = nil, Batch{}, 0, 0, nil
 }
 
 // blockletPart is what a scan reads of one blocklet.
 type blockletPart struct {
-	rows Range
-	// chunks and indexes have one for each leaf.
-	chunks  []*chunk
-	indexes []offsetIndex
+	blocklet int
+	rows     Range
+	// chunks has one for each of the Reader's leaves.
+	chunks []*chunk
 	// ranges count from the blocklet's first row.
 	ranges []Range
 }
 
-// readTogether reads all columns side by side.
-func (s *scan) readTogether(ctx context.Context, part *blockletPart) error {
-	if err := s.startLeaves(part, 0, len(s.leaves)); err != nil {
+func (s *scan) readBlocklet(ctx context.Context, blocklet int, ranges []Range) error {
+	all, err := s.reader.file.chunks(blocklet)
+	if err != nil {
+		return err
+	}
+	part := &blockletPart{blocklet, s.reader.file.blocklets[blocklet], make([]*chunk, len(s.reader.leaves)), ranges}
+	for i, l := range s.reader.leaves {
+		part.chunks[i] = &all[l.node.chunk]
+		if values := part.chunks[i].Meta.Values; l.node.rep == 0 && values != part.rows.Len() {
+			return damaged("column %q has %d values in row group %d, which has %d rows", l.path, values, blocklet, part.rows.Len())
+		}
+	}
+	for s.emitted = 0; ; s.shared.strategy++ {
+		if s.shared.strategy == sideBySide {
+			err = s.readSideBySide(ctx, part)
+		} else {
+			err = s.readLeafByLeaf(ctx, part)
+		}
+		if s.emitFailed || !isMemoryError(err) || s.shared.strategy == leastMemory {
+			return err
+		}
+		part.ranges = clip(ranges, Range{s.emitted, part.rows.Len()}, 0)
+	}
+}
+
+func (s *scan) readSideBySide(ctx context.Context, part *blockletPart) error {
+	if err := s.startLeaves(part, 0, len(s.cursors)); err != nil {
 		return err
 	}
 	var at int64
 	for _, rows := range part.ranges {
-		if err := seekAll(s.cursors, at, rows.Start); err != nil {
-			return err
+		for _, c := range s.cursors {
+			if err := c.seek(at, rows.Start); err != nil {
+				return c.leaf.explain(err)
+			}
 		}
-		if err := s.emitRows(ctx, part, rows, nil); err != nil {
+		if err := s.emitRows(ctx, part, rows); err != nil {
 			return err
 		}
 		at = rows.End
@@ -152,41 +153,44 @@ func (s *scan) readTogether(ctx context.Context, part *blockletPart) error {
 	return nil
 }
 
-func seekAll(cursors []*cursor, from, to int64) error {
-	for _, c := range cursors {
-		if err := c.seek(from, to); err != nil {
-			return c.explain(err)
-		}
-	}
-	return nil
-}
-
 // startLeaves points some cursors at the blocklet, and reads their pages at once if they are small.
 func (s *scan) startLeaves(part *blockletPart, first, end int) error {
-	var wanted []span
-	for i := first; i < end; i++ {
-		if s.cursors[i] == nil {
-			s.cursors[i] = &cursor{leaf: s.leaves[i], pages: pageReader{file: s.file, shared: &s.buffers}}
-		}
-		s.cursors[i].start(part.chunks[i], part.indexes[i], part.rows.Len(), part.ranges)
-		wanted = append(wanted, s.cursors[i].pages.wanted...)
+	file, shared := s.reader.file, &s.shared
+	shared.memory.used -= s.indexMemory
+	before := shared.memory.used
+	indexes, err := file.offsetIndexes(part.blocklet, part.chunks[first:end], &shared.memory)
+	if err != nil {
+		return err
 	}
-	allowance := s.limit / readShare
-	s.windowSize = min(max(allowance/int64(max(end-first, 1)), minWindowSize), maxWindowSize)
-	s.prefetched = nil
+	s.indexMemory, s.started = shared.memory.used-before, s.cursors[first:end]
+	var wanted []extent
+	for i, c := range s.started {
+		if c == nil {
+			if err := shared.memory.take(sizeOf[cursor]() + sizeOf[chunkReader]()); err != nil {
+				return err
+			}
+			l := s.reader.leaves[first+i]
+			c = &cursor{leaf: l, def: l.node.def, chunk: &chunkReader{pages: pageReader{file: file, shared: shared}}}
+			c.chunk.decoder.node, s.started[i] = l.node, c
+		}
+		c.entry = c.held.count
+		c.chunk.start(part.chunks[first+i], indexes[i], part.rows.Len(), part.ranges)
+		wanted = append(wanted, c.chunk.pages.wanted...)
+	}
+	shared.windowSize = min(max(shared.readAhead()/int64(max(end-first, 1)), minWindowSize), maxWindowSize)
+	shared.prefetched = nil
 	merged, size := merge(wanted, maxGap)
-	if size > min(allowance, maxPrefetch) {
+	if size > min(shared.readAhead(), maxPrefetch) {
 		return nil
 	}
-	err := resize(&s.budget, &s.prefetch, int(size))
-	if err == nil {
-		s.prefetched, err = s.file.readSpans(merged, s.prefetch)
+	if err = resize(&shared.memory, &shared.prefetch, int(size)); err == nil {
+		shared.prefetched, err = file.readExtents(merged, shared.prefetch)
 	}
 	return err
 }
 
-// emitRows makes and emits consecutive rows: from the cursors, or from spilled if it is not nil.
-func (s *scan) emitRows(ctx context.Context, part *blockletPart, rows Range, spilled []*bufio.Reader) error {
+// emitRows makes and emits consecutive rows from the cursors.
+func (s *scan) emitRows(ctx context.Context, part *blockletPart, rows Range) error {
 	batch := &s.batch
 	for at := rows.Start; at < rows.End; {
 		if err := ctx.Err(); err != nil {
@@ -195,7 +199,7 @@ func (s *scan) emitRows(ctx context.Context, part *blockletPart, rows Range, spi
 		batch.Reset()
 		batch.First, batch.Faults = part.rows.Start+at, batch.Faults[:0]
 		for ; at < rows.End && len(batch.Data) < batchSize && batch.Len() < maxBatchRows; at++ {
-			if err := s.appendRow(spilled); err != nil {
+			if err := s.appendRow(); err != nil {
 				return err
 			}
 		}
@@ -208,14 +212,10 @@ func (s *scan) emitRows(ctx context.Context, part *blockletPart, rows Range, spi
 	return nil
 }
 
-func (s *scan) appendRow(spilled []*bufio.Reader) (err error) {
+func (s *scan) appendRow() (err error) {
 	data := s.batch.Data
-	for i, column := range s.columns {
-		if spilled != nil && spilled[i] != nil {
-			data, err = s.appendSpilled(data, spilled[i])
-		} else {
-			data, err = s.appendColumn(data, column)
-		}
+	for i, column := range s.reader.columns {
+		data, err = s.appendColumn(data, column)
 		if err == nil && cap(data) > s.rowMemory {
 			err = s.chargeRows(data)
 		}
@@ -235,5 +235,5 @@ func (s *scan) appendRow(spilled []*bufio.Reader) (err error) {
 func (s *scan) chargeRows(data []byte) error {
 	growth := max(cap(data)-s.rowMemory, 0)
 	s.rowMemory += growth
-	return s.take(int64(growth))
+	return s.shared.memory.take(int64(growth))
 }

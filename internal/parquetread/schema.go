@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -12,18 +13,47 @@ const maxSchemaDepth = 200
 
 // node is an element of a file's schema.
 type node struct {
-	*format.SchemaElement
+	name     string
 	children []*node
 	// logical is the annotation, in its modern form; nil if there is none.
 	logical format.LogicalTypeValue
 	// def and rep are the greatest definition and repetition levels down to here.
 	def, rep byte
 	repeated bool
-	// chunk is a leaf's place among the chunks of a row group.
+	isLeaf   bool
+
+	// The rest is set for leaves only.
+	encrypted, localInt96 bool
+	physical              format.Type
+	// size is the stored size of each value, or 0 if there is no one size in bytes.
+	size int
+	// chunk is the leaf's place among the chunks of a row group.
 	chunk int
 }
 
-func (n *node) isLeaf() bool { return len(n.children) == 0 && n.Type.Valid }
+// hasWords reports whether a leaf's values are decoded into numbers, and not left as bytes.
+func (n *node) hasWords() bool {
+	return n.physical != format.Int96 && n.physical != format.ByteArray && n.physical != format.FixedLenByteArray
+}
+
+func (n *node) isUnsigned() bool {
+	integer, ok := n.logical.(*format.IntType)
+	return ok && !integer.IsSigned
+}
+
+func storedSize(element *format.SchemaElement) int {
+	switch element.Type.V {
+	case format.Int32, format.Float:
+		return 4
+	case format.Int64, format.Double:
+		return 8
+	case format.Int96:
+		return int96Size
+	case format.FixedLenByteArray:
+		return max(int(element.TypeLength.V), 0)
+	}
+	return 0
+}
 
 func is[T format.LogicalTypeValue](n *node) bool {
 	_, ok := n.logical.(T)
@@ -40,8 +70,8 @@ func (n *node) String() string {
 			return integerName(integer)
 		}
 		return n.logical.String()
-	case n.isLeaf():
-		return n.Type.V.String()
+	case n.isLeaf:
+		return n.physical.String()
 	}
 	return "STRUCT"
 }
@@ -55,40 +85,58 @@ func integerName(t *format.IntType) string {
 
 // schemaParser makes a tree of the footer's depth-first list.
 type schemaParser struct {
-	rest   []format.SchemaElement
-	leaves int
+	decoder *thrift.Decoder
+	memory  *budget
+	// left counts the elements that are yet to be read.
+	left   int
+	leaves []*node
 }
 
-func parseSchema(elements []format.SchemaElement) (root *node, leaves int, err error) {
-	parser := schemaParser{rest: elements}
-	root, err = parser.parse(nil, 0)
-	return root, parser.leaves, err
+func parseSchema(in *guardedReader, memory *budget) (root *node, leaves []*node, err error) {
+	p := schemaParser{decoder: thrift.NewDecoder(in), memory: memory}
+	if p.left, err = in.readStructList(); err == nil {
+		root, err = p.parse(nil, 0)
+	}
+	for ; p.left > 0 && err == nil; p.left-- {
+		err = in.skip(thrift.STRUCT)
+	}
+	return root, p.leaves, err
 }
 
 func (p *schemaParser) parse(parent *node, depth int) (*node, error) {
-	if len(p.rest) == 0 || depth > maxSchemaDepth {
+	if p.left--; p.left < 0 || depth > maxSchemaDepth {
 		return nil, damaged("its schema is cut short or nested too deeply")
 	}
-	n := &node{SchemaElement: &p.rest[0], logical: annotation(&p.rest[0]), chunk: p.leaves}
-	p.rest = p.rest[1:]
+	var element format.SchemaElement
+	if err := p.decoder.Decode(&element); err != nil {
+		return nil, err
+	}
+	if err := p.memory.take(sizeOf[node]() + int64(len(element.Name))); err != nil {
+		return nil, err
+	}
+	n := &node{name: element.Name, logical: annotation(&element)}
 	if parent != nil {
 		n.def, n.rep = parent.def, parent.rep
-		if n.RepetitionType.V != format.Required {
+		if element.RepetitionType.V != format.Required {
 			n.def++
 		}
-		if n.repeated = n.RepetitionType.V == format.Repeated; n.repeated {
+		if n.repeated = element.RepetitionType.V == format.Repeated; n.repeated {
 			n.rep++
 		}
 	}
-	for range n.NumChildren.V {
+	for range element.NumChildren.V {
 		child, err := p.parse(n, depth+1)
 		if err != nil {
 			return nil, err
 		}
 		n.children = append(n.children, child)
 	}
-	if parent != nil && n.isLeaf() {
-		p.leaves++
+	if n.isLeaf = parent != nil && len(n.children) == 0 && element.Type.Valid; n.isLeaf {
+		if element.Type.V < format.Boolean || element.Type.V > format.FixedLenByteArray {
+			return nil, damaged("column %q has the unknown type %d", n.name, element.Type.V)
+		}
+		n.physical, n.size, n.chunk = element.Type.V, storedSize(&element), len(p.leaves)
+		p.leaves = append(p.leaves, n)
 	}
 	return n, nil
 }

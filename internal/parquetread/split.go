@@ -1,9 +1,10 @@
 package parquetread
 
-import "math/bits"
+import (
+	"math/bits"
 
-// pageRows is the length of a full page in a block.
-const pageRows = 32000
+	"github.com/carbonload/carbonload/pkg/schema"
+)
 
 // RowAt maps a byte offset to the first row of the split that starts there. It never falls as the
 // offset grows, and gives 0 and Rows at the two ends of the file, so however the bytes are cut, each
@@ -13,14 +14,11 @@ func (r *Reader) RowAt(offset int64) int64 {
 		return r.Rows()
 	}
 	for i, rows := range r.file.blocklets {
-		size := int64(1)
-		for c := range r.file.Groups[i].Chunks {
-			size += min(max(r.file.Groups[i].Chunks[c].Meta.StoredSize, 0), r.file.size)
-		}
+		size := r.file.groups[i].size + 1
 		if offset < size {
 			high, low := bits.Mul64(uint64(offset), uint64(rows.Len()))
 			before, _ := bits.Div64(high, low, uint64(size))
-			return rows.Start + int64(min((before+pageRows-1)/pageRows*pageRows, uint64(rows.Len())))
+			return rows.Start + int64(min((before+schema.PageRows-1)/schema.PageRows*schema.PageRows, uint64(rows.Len())))
 		}
 		offset -= size
 	}

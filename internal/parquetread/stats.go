@@ -2,6 +2,7 @@ package parquetread
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -18,17 +19,22 @@ type Stats struct {
 	Min, Max []byte
 }
 
-// Pages returns the rows of each page of a blocklet's first column.
+// Pages returns the rows of each page of a blocklet's first column that is not encrypted.
 // A blocklet without an offset index counts as one page.
 func (r *Reader) Pages(blocklet int) ([]Range, error) {
-	if len(r.file.Groups[blocklet].Chunks) == 0 {
+	first := slices.IndexFunc(r.file.leaves, func(n *node) bool { return !n.encrypted })
+	if first < 0 {
 		return []Range{r.file.blocklets[blocklet]}, nil
 	}
-	return r.pagesOf(blocklet, &r.file.Groups[blocklet].Chunks[0])
+	chunks, err := r.file.chunks(blocklet)
+	if err != nil {
+		return nil, err
+	}
+	return r.pagesOf(blocklet, &chunks[first])
 }
 
 func (r *Reader) pagesOf(blocklet int, c *chunk) ([]Range, error) {
-	indexes, err := r.file.offsetIndexes(blocklet, []*chunk{c}, r.newBudget())
+	indexes, err := r.file.offsetIndexes(blocklet, []*chunk{c}, new(r.newBudget()))
 	if err != nil {
 		return nil, err
 	}
@@ -53,30 +59,40 @@ func (r *Reader) BlockletStats(blocklet, column int) Stats {
 		stats.Nulls, stats.Min, stats.Max = 0, payload, payload
 	case !f.kind.Complex():
 		l := r.leaves[f.firstLeaf]
-		stored := r.file.Groups[blocklet].Chunks[l.chunk].Meta.Statistics
+		chunks, err := r.file.chunks(blocklet)
+		if err != nil {
+			break // nothing is known, so the blocklet is read, and that meets the error
+		}
+		stored := chunks[l.node.chunk].Meta.Statistics
 		if stored.Nulls.Valid {
 			stats.Nulls = stored.Nulls.V
 		}
-		stats.Min, stats.Max = l.bound(stored.Min), l.bound(stored.Max)
+		stats.Min, stats.Max = l.bounds(stored.Min, stored.Max)
 	}
 	return stats
 }
 
 // PageStats describes each page of one of the Reader's columns in a blocklet.
-// It returns nil if the file has no index of them.
+// It returns nil if the file has no index of them, or one too large to hold.
 func (r *Reader) PageStats(blocklet, column int) ([]Stats, error) {
 	f := r.columns[column]
 	if f.constant != nil || f.kind.Complex() {
 		return nil, nil
 	}
 	l := r.leaves[f.firstLeaf]
-	c := &r.file.Groups[blocklet].Chunks[l.chunk]
+	chunks, err := r.file.chunks(blocklet)
+	if err != nil {
+		return nil, err
+	}
+	c := &chunks[l.node.chunk]
 	pages, err := r.pagesOf(blocklet, c)
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := readIndexes[columnIndex](r.file, []*chunk{c}, (*chunk).columnIndex, r.newBudget())
-	if err != nil {
+	indexes, err := readIndexes[columnIndex](r.file, []*chunk{c}, (*chunk).columnIndex, new(r.newBudget()))
+	if isMemoryError(err) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	index, n := indexes[0], len(pages)
@@ -89,7 +105,8 @@ func (r *Reader) PageStats(blocklet, column int) ([]Stats, error) {
 			all[i] = Stats{Rows: rows, Nulls: rows.Len()}
 			continue
 		}
-		all[i] = Stats{Rows: rows, Nulls: -1, Min: l.bound(index.Min[i]), Max: l.bound(index.Max[i])}
+		all[i] = Stats{Rows: rows, Nulls: -1}
+		all[i].Min, all[i].Max = l.bounds(index.Min[i], index.Max[i])
 		if len(index.Nulls) == n {
 			all[i].Nulls = index.Nulls[i]
 		}
@@ -97,18 +114,36 @@ func (r *Reader) PageStats(blocklet, column int) ([]Stats, error) {
 	return all, nil
 }
 
+// bounds turns stored bounds into payloads. It gives none where converting may change the order of values:
+// a time that clocks skip lands after later ones, and so does a leap day that only the Julian calendar has.
+// INT96 has no agreed order in the first place.
+func (l *leaf) bounds(low, high []byte) (_, _ []byte) {
+	if l.node.physical == format.Int96 || l.converter.zone != nil {
+		return nil, nil
+	}
+	if l.converter.legacy != nil {
+		asStored := *l
+		asStored.converter.legacy = nil
+		if least := asStored.bound(low); least == nil || row.Int(least) < firstModernMicro {
+			return nil, nil
+		}
+	}
+	return l.bound(low), l.bound(high)
+}
+
 // bound turns a stored bound into a payload, or into nil if it is absent or makes no value.
 func (l *leaf) bound(stored []byte) []byte {
-	if size := l.fixedSize(); len(stored) == 0 || size > 0 && len(stored) != size {
+	if len(stored) == 0 || l.node.size > 0 && len(stored) != l.node.size {
 		return nil
 	}
 	v := values{data: stored, offsets: []uint32{0, uint32(len(stored))}}
-	if l.hasWords() {
-		if v = (values{words: make([]int64, 1)}); v.decodeWords(l, format.Plain, stored) != nil {
-			return nil
-		}
+	if l.node.physical == format.Boolean {
+		v = values{words: []int64{int64(stored[0] & 1)}}
+	} else if l.node.hasWords() {
+		v = values{words: make([]int64, 1)}
+		v.setFixed(l.node, stored, 1)
 	}
-	packed, fault := l.pack(nil, &v, 0)
+	packed, fault := l.converter.pack(nil, &v, 0)
 	if fault != nil {
 		return nil
 	}

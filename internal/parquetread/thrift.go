@@ -13,21 +13,24 @@ var errThriftShape = errors.New("it has a shape that Parquet does not use")
 
 // decodeThrift fills value from the start of data, which it may alias, and returns the bytes used.
 func decodeThrift(data []byte, value any) (int, error) {
-	reader := &guardedReader{BytesReader: new(thrift.CompactProtocol).NewReaderFromBytes(data), size: len(data)}
+	reader := &guardedReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data), size: len(data)}
 	err := thrift.NewDecoder(reader).Decode(value)
 	return reader.BytesRead(), err
 }
 
+// thriftReader lets a thrift.Reader be embedded without hiding its own method Reader.
+type thriftReader = thrift.Reader
+
 // guardedReader stops damaged bytes from exhausting the heap or the stack, which no recover could catch.
 type guardedReader struct {
-	thrift.BytesReader
+	thriftReader
 	size int
 	// open holds, for each level of nesting, how many structs have yet to end.
 	open []int32
 }
 
 func (g *guardedReader) ReadField() (thrift.Field, error) {
-	field, err := g.BytesReader.ReadField()
+	field, err := g.thriftReader.ReadField()
 	if err != nil {
 		return field, err
 	}
@@ -45,7 +48,7 @@ func (g *guardedReader) ReadField() (thrift.Field, error) {
 }
 
 func (g *guardedReader) ReadList() (thrift.List, error) {
-	list, err := g.BytesReader.ReadList()
+	list, err := g.thriftReader.ReadList()
 	switch {
 	case err != nil || list.Size == 0:
 	case int(list.Size) > g.size-g.BytesRead():
@@ -67,5 +70,34 @@ func (g *guardedReader) enter(structs int32) error {
 
 // Discard is how the decoder steps over the bytes of a field that it does not know.
 func (g *guardedReader) Discard(n int) (int, error) {
-	return g.BytesReader.(interface{ Discard(int) (int, error) }).Discard(n)
+	return g.thriftReader.(interface{ Discard(int) (int, error) }).Discard(n)
+}
+
+// readStructList reads the start of a list of structs, and returns its length.
+func (g *guardedReader) readStructList() (int, error) {
+	list, err := g.ReadList()
+	if err == nil && list.Size > 0 && list.Type != thrift.STRUCT {
+		err = errThriftShape
+	}
+	return int(list.Size), err
+}
+
+// skip steps over the value of a field.
+func (g *guardedReader) skip(kind thrift.Type) (err error) {
+	switch kind {
+	case thrift.TRUE, thrift.FALSE: // the value is part of the field's header
+	case thrift.I8:
+		_, err = g.ReadInt8()
+	case thrift.I16, thrift.I32, thrift.I64:
+		_, err = g.ReadInt64()
+	case thrift.BINARY:
+		_, err = g.ReadBytes()
+	case thrift.STRUCT:
+		err = thrift.NewDecoder(g).Decode(new(struct{}))
+	case thrift.LIST:
+		err = thrift.NewDecoder(g).Decode(new(thrift.Slice[struct{}]))
+	default:
+		err = errThriftShape
+	}
+	return err
 }
