@@ -113,6 +113,13 @@ func (w *Writer) Write(batch *row.Batch) error {
 	})
 }
 
+// Take is Write without the copy: the writer keeps the batch's storage, and leaves the batch
+// empty, with storage that it has finished with or with none.
+func (w *Writer) Take(batch *row.Batch) error {
+	defer batch.Reset()
+	return w.Write(batch)
+}
+
 // guard runs work unless the writer has failed, and fails the writer if work does or panics.
 func (w *Writer) guard(work func() error) error {
 	if w.err == nil {
