@@ -9,7 +9,6 @@ import (
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/formats"
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/compact"
 	"github.com/carbonload/carbonload/internal/value"
@@ -143,7 +142,7 @@ func (j *job) planBadRecords() (err error) {
 	if j.plan.Settings.BadRecordPath == "" {
 		return failure.Usage.Errorf("REDIRECT and BAD_RECORDS_LOGGER_ENABLE need a folder: set BAD_RECORD_PATH, as a load option or a table property")
 	}
-	options.BadRecordPath, err = storage.Abs(j.plan.Settings.BadRecordPath)
+	options.BadRecordPath, err = j.env.Store.Abs(j.plan.Settings.BadRecordPath)
 	return failure.Usage.Mark(err)
 }
 

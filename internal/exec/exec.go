@@ -53,7 +53,8 @@ func Run(ctx context.Context, env Env, cache *Cache, attempt *Attempt) (result *
 		}
 		return err
 	})
-	return result, err
+	// Only a store's failures pass by themselves, and stores class their own. The rest lie in scratch or in the task.
+	return result, failure.Environment.Default(err)
 }
 
 type performer func(*execution, context.Context, json.RawMessage) (any, error)
