@@ -3,6 +3,7 @@ package parquet
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -151,8 +152,11 @@ func (c *valueChecker) checkKeys(entries []byte) *source.BadRecord {
 // storedFault explains a value that did not survive the change to its column's type.
 func storedFault(fault parquetread.Fault, column string) *source.BadRecord {
 	hint := "give the column a wider type, or mend the value where the file is written"
-	if fault.Reason == parquetread.ReasonTooExact {
+	switch {
+	case fault.Reason == parquetread.ReasonTooExact:
 		hint = "a TIMESTAMP holds microseconds; round the values to that where the file is written"
+	case strings.Contains(fault.Reason, "legacy calendar"):
+		hint = "write the file again with Spark 3, with its rebase modes set to CORRECTED"
 	}
 	return &source.BadRecord{Column: column, Value: fault.Value, Reason: fault.Reason, Hint: hint}
 }

@@ -73,7 +73,7 @@ func withFolderHint(err error, file source.File) error {
 // explain turns an error of package parquetread into one of package source.
 func explain(err error) error {
 	if short, ok := errors.AsType[*parquetread.MemoryError](err); ok {
-		return &source.MemoryError{Need: short.Need, What: "a page or the footer of the Parquet file"}
+		return &source.MemoryError{Need: short.Need, What: "a row of the Parquet file, with its schema and decompressor,"}
 	}
 	if err != nil && failure.ClassOf(err) == failure.BadInput {
 		return source.FormatErrorf(0, "%v", err)

@@ -193,10 +193,10 @@ func TestPartitionValues(t *testing.T) {
 	blocktest.Equal(t, "a compaction", compaction.rows, blocktest.Rows(2, func(i int) []any { return []any{i + 1, nil, nil, " a/b ", 1_000_002, 1e6} }))
 }
 
-func TestPageTooLargeAsksForMoreMemory(t *testing.T) {
+func TestARowTooLongAsksForMoreMemory(t *testing.T) {
 	const definition = "(text STRING)"
-	want := blocktest.Rows(500, func(i int) []any { return []any{strings.Repeat(fmt.Sprint(i, ","), 1000)} })
-	l := newParquetLoad(t, parquetBlock(t, definition, want...), definition, source.Spec{})
+	want := [][]byte{blocktest.Pack(strings.Repeat("x", 1<<20))}
+	l := newParquetLoad(t, parquetBlock(t, definition, want...), definition, source.Spec{LongStrings: []int{0}})
 	request := source.Request{End: l.file.Size, Memory: 512 << 10}
 	for attempt := 1; ; attempt++ {
 		l.rows = nil
@@ -205,7 +205,7 @@ func TestPageTooLargeAsksForMoreMemory(t *testing.T) {
 			break
 		}
 		short, ok := errors.AsType[*source.MemoryError](err)
-		if !ok || short.Need <= request.Memory || attempt == 3 {
+		if !ok || short.Need <= request.Memory || attempt == 5 {
 			t.Fatalf("attempt %d, in %d bytes: %v", attempt, request.Memory, err)
 		}
 		request.Memory = short.Need
