@@ -194,7 +194,7 @@ func TestPagesLargerThanACoresShareOfMemory(t *testing.T) {
 		t.Errorf("%d rows, want %d", seen, len(want))
 	}
 	f.expect("SELECT COUNT(*) FROM t WHERE text != 'x'", query.Options{Memory: memory, Cores: 4}, pack(len(want)))
-	if _, err := f.run("SELECT * FROM t", query.Options{Memory: 2 << 20}); failure.ClassOf(err) != failure.Usage || !strings.Contains(err.Error(), "raise --memory") {
+	if _, err := f.run("SELECT * FROM t", query.Options{Memory: 768 << 10}); failure.ClassOf(err) != failure.Usage || !strings.Contains(err.Error(), "raise --memory") {
 		t.Errorf("with too little memory: %v", err)
 	}
 }

@@ -30,14 +30,17 @@ type warehouse struct {
 
 func newWarehouse(t *testing.T) *warehouse { return newWarehouseIn(t, t.TempDir()) }
 
-func newWarehouseIn(t *testing.T, root string) *warehouse {
+func newWarehouseIn(t *testing.T, root string) *warehouse { return newWarehouseWith(t, root, 512<<20) }
+
+func newWarehouseWith(t *testing.T, root string, memory int64) *warehouse {
 	store := stores.New()
 	t.Cleanup(func() { _ = store.Close() })
 	log, collectors := slog.New(slog.DiscardHandler), metrics.New("coordinator", "test")
-	loader := client.New(client.Options{SplitSize: 32 << 20, Memory: 512 << 20, Scratch: t.TempDir(), Store: store, Metrics: collectors, Log: log})
+	loader := client.New(client.Options{SplitSize: 32 << 20, Memory: memory, Scratch: t.TempDir(), Store: store, Metrics: collectors, Log: log})
 	t.Cleanup(loader.Close)
 	return &warehouse{t: t, root: root, inputs: t.TempDir(), Runner: statement.Runner{
 		Store: store, Warehouse: storage.Join(root, "warehouse"), Loader: loader, Log: log, Metrics: collectors,
+		Memory: memory, Scratch: t.TempDir(),
 	}}
 }
 
