@@ -120,7 +120,7 @@ func wantRows(t *testing.T, got []string, records []record, ordered bool) {
 func (r *rig) fingerprints() (blocks []string) {
 	snapshot := r.snapshot()
 	for _, block := range snapshot.Blocks {
-		blocks = append(blocks, fmt.Sprintf("%d.%d:%.6x", block.Partition, block.Index, sha256.Sum256([]byte(read(r.t, snapshot.Locate(block))))))
+		blocks = append(blocks, fmt.Sprintf("%d.%d:%.6x", block.Range, block.Index, sha256.Sum256([]byte(read(r.t, snapshot.Locate(block))))))
 	}
 	return blocks
 }

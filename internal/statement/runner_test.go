@@ -83,7 +83,8 @@ func TestOneSideOfAConflictFailsCleanly(t *testing.T) {
 		{overwrite, compact, true, []string{"[4]"}},
 		{remove, compact, true, []string{"[2]"}},
 		{compact, compact, true, []string{"[1]", "[2]"}},
-		{alter, add, true, []string{"[1]", "[2]"}},
+		{alter, add, false, []string{"[1]", "[2]", "[3]"}},
+		{compact, overwrite, false, []string{"[4]"}},
 	} {
 		w.run("DROP TABLE IF EXISTS t; CREATE TABLE t (id INT) STORED AS carbondata;" +
 			w.loadOf("id", "1") + "INTO TABLE t;" + w.loadOf("id", "2") + "INTO TABLE t")

@@ -2,36 +2,40 @@ package table
 
 import (
 	"context"
-	"encoding/json"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/table/delta"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// Alter gives the table a new definition. Properties and comments may change, and columns may be added
-// at the end; older blocks read them as NULL. Loads that are running then fail with ErrConflict.
+// Alter gives the table a new definition. Its properties and comment may change, and columns may be added
+// at the end; older blocks read them as NULL. It fails with ErrConflict if the definition has changed since the snapshot.
 func (s *Snapshot) Alter(ctx context.Context, definition schema.Table) error {
 	kept := len(s.Definition.Columns)
 	if len(definition.Columns) < kept || !sameColumns(definition.Columns[:kept], s.Definition.Columns) ||
 		!sameColumns(definition.PartitionBy, s.Definition.PartitionBy) {
 		return failure.Usage.Errorf("a table's columns cannot be dropped, renamed, reordered or given another type")
 	}
-	indexed := indexedColumns(definition.Columns)
-	added := indexed[min(kept, len(indexed)):]
-	operation := "SET TBLPROPERTIES"
-	if len(definition.Columns) > kept {
+	added, operation := definition.Columns[kept:], "SET TBLPROPERTIES"
+	if len(added) > 0 {
 		operation = "ADD COLUMNS"
 	}
-	return s.commit(ctx, operation, func(current *state) ([]action, error) {
-		if err := s.checkUnaltered(current); err != nil {
-			return nil, err
+	return s.commit(ctx, operation, func(current *Snapshot) ([]delta.Action, error) {
+		if !reflect.DeepEqual(current.Definition, s.Definition) {
+			return nil, s.conflict("the table was altered meanwhile")
 		}
-		altered := current.metadata.withDefinition(definition)
-		if altered.equal(current.metadata) {
+		was := current.state.Metadata
+		altered := withProperties(*was, definition)
+		if len(added) > 0 {
+			return current.addColumns(altered, added)
+		}
+		if altered.Description == was.Description && maps.Equal(altered.Configuration, was.Configuration) {
 			return nil, nil
 		}
-		return append([]action{{Metadata: altered}}, current.completeStats(added)...), nil
+		return []delta.Action{{Metadata: &altered}}, nil
 	})
 }
 
@@ -39,35 +43,27 @@ func sameColumns(a, b []schema.Column) bool {
 	return slices.EqualFunc(a, b, func(a, b schema.Column) bool { return a.Name == b.Name && a.Type.String() == b.Type.String() })
 }
 
-// completeStats adds each live file again with statistics which say that the new columns are all NULL.
-// Statistics that leave out an indexed column make some readers return wrong rows.
-func (s *state) completeStats(added []schema.Column) []action {
-	if len(added) == 0 {
-		return nil
+// addColumns returns the actions that put columns after the stored ones, and restate each block's statistics to cover them.
+func (s *Snapshot) addColumns(metadata delta.Metadata, added []schema.Column) ([]delta.Action, error) {
+	whole, err := delta.DecodeSchema(metadata.SchemaString)
+	if err != nil {
+		return nil, err
 	}
-	var actions []action
-	for _, path := range s.filesWhere(func(add *addFile) bool { return add.Stats != "" }) {
-		add := *s.files[path]
-		stats, err := decodeStats(add.Stats)
-		if err != nil || stats.NullCount == nil {
-			continue
+	place := len(whole.Columns)
+	for place > 0 && slices.Contains(metadata.PartitionColumns, whole.Columns[place-1].Name) {
+		place--
+	}
+	if metadata.SchemaString, err = delta.InsertColumns(metadata.SchemaString, place, added); err != nil {
+		return nil, err
+	}
+	actions := []delta.Action{{Metadata: &metadata}}
+	widened := slices.Concat(s.stored.Columns, added)
+	for _, block := range s.Blocks {
+		if stats := delta.WidenStats(block.Stats, s.stored.Columns, widened); stats != block.Stats {
+			add := *s.state.Files[block.Path]
+			add.Stats, add.DataChange = stats, false
+			actions = append(actions, delta.Action{Add: &add})
 		}
-		for _, column := range added {
-			stats.NullCount[column.Name] = allNull(column.Type, stats.NumRecords)
-		}
-		add.Stats, add.DataChange = string(mustJSON(stats)), false
-		actions = append(actions, action{Add: &add})
 	}
-	return actions
-}
-
-func allNull(t schema.Type, rows json.Number) any {
-	if t.Kind != schema.Struct {
-		return rows
-	}
-	counts := map[string]any{}
-	for _, member := range t.Fields {
-		counts[member.Name] = allNull(member.Type, rows)
-	}
-	return counts
+	return actions, nil
 }

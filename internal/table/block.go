@@ -3,27 +3,27 @@ package table
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// ExternalSegment holds the files that other engines added, which have no segment of their own.
-const ExternalSegment = "external"
+	"github.com/carbonload/carbonload/internal/table/delta"
+)
 
 // The tags of a block's add action.
 const (
-	segmentTag   = "carbonload.segment"
-	partitionTag = "carbonload.partition"
-	indexTag     = "carbonload.block"
-	rowsTag      = "carbonload.rows"
-	pagesTag     = "carbonload.pages"
+	segmentTag = "carbonload.segment"
+	rangeTag   = "carbonload.partition"
+	indexTag   = "carbonload.block"
+	rowsTag    = "carbonload.rows"
+	pagesTag   = "carbonload.pages"
 )
 
 // Block is one Parquet file of a table. It survives a trip through JSON.
 type Block struct {
-	// Path is relative to the table, with forward slashes, and not escaped.
+	// Path is relative to the table, with forward slashes, and not escaped. loaddir.BlockPath makes it.
 	Path string `json:"path"`
 	Size int64  `json:"size"`
 	// Rows is -1, and Pages is 0, if the engine that added the file did not say.
@@ -31,85 +31,72 @@ type Block struct {
 	Pages int   `json:"pages"`
 	// PartitionValues has Delta's text for each column of PARTITIONED BY; nil is NULL.
 	PartitionValues map[string]*string `json:"partition_values,omitempty"`
-	// Stats is what the function Stats returns.
+	// Stats is what blockstats.JSON returns.
 	Stats string `json:"stats,omitempty"`
 	// Segment is given by the commit.
 	Segment string `json:"segment,omitempty"`
 	// Range is the block's range within the segment, and Index its place in that.
 	Range int `json:"range"`
 	Index int `json:"index"`
-	// Partition is the old name of Range.
-	Partition int `json:"partition"`
 }
 
-func (b Block) add(segment string, now int64, dataChange bool) action {
-	return action{Add: &addFile{
-		Path: encodePath(b.Path), PartitionValues: orEmpty(b.PartitionValues), Size: b.Size,
+func (b Block) add(now int64, dataChange bool) *delta.Add {
+	return &delta.Add{
+		Path: delta.EncodePath(b.Path), PartitionValues: b.PartitionValues, Size: b.Size,
 		ModificationTime: now, DataChange: dataChange, Stats: b.Stats,
 		Tags: map[string]string{
-			segmentTag: segment, partitionTag: strconv.Itoa(max(b.Range, b.Partition)), indexTag: strconv.Itoa(b.Index),
+			segmentTag: b.Segment, rangeTag: strconv.Itoa(b.Range), indexTag: strconv.Itoa(b.Index),
 			rowsTag: strconv.FormatInt(b.Rows, 10), pagesTag: strconv.Itoa(b.Pages),
 		},
-	}}
-}
-
-func (a *addFile) segment() string { return cmp.Or(a.Tags[segmentTag], ExternalSegment) }
-
-func (a *addFile) rows() int64 {
-	if rows, err := strconv.ParseInt(a.Tags[rowsTag], 10, 64); err == nil {
-		return rows
 	}
-	stats := struct{ NumRecords int64 }{-1}
-	_ = json.Unmarshal([]byte(a.Stats), &stats) // Statistics are optional.
-	return stats.NumRecords
 }
 
-func (a *addFile) block(path string) Block {
+func blockOf(path string, add *delta.Add) Block {
 	number := func(tag string) int {
-		n, _ := strconv.Atoi(a.Tags[tag]) // Another engine's file has no tags.
+		n, _ := strconv.Atoi(cmp.Or(add.Tags[tag], "0")) // Another engine's file has no tags.
 		return n
 	}
 	block := Block{
-		Path: path, Size: a.Size, Rows: a.rows(), Pages: number(pagesTag),
-		Stats: a.Stats, Segment: a.segment(), Partition: number(partitionTag), Range: number(partitionTag), Index: number(indexTag),
+		Path: path, Size: add.Size, Rows: rowsOf(add), Pages: number(pagesTag), Stats: add.Stats,
+		Segment: cmp.Or(add.Tags[segmentTag], ExternalSegment), Range: number(rangeTag), Index: number(indexTag),
 	}
-	if len(a.PartitionValues) > 0 {
-		block.PartitionValues = a.PartitionValues
+	if len(add.PartitionValues) > 0 {
+		block.PartitionValues = add.PartitionValues
 	}
 	return block
 }
 
-func (s *state) blocks() []Block {
-	blocks := make([]Block, 0, len(s.files))
-	for path, add := range s.files {
-		blocks = append(blocks, add.block(path))
+func rowsOf(add *delta.Add) int64 {
+	if rows, err := strconv.ParseInt(add.Tags[rowsTag], 10, 64); err == nil {
+		return rows
 	}
-	slices.SortFunc(blocks, func(a, b Block) int {
-		if a.Segment != b.Segment {
-			return compareSegments(a.Segment, b.Segment)
+	stats := struct{ NumRecords int64 }{-1}
+	_ = json.Unmarshal([]byte(add.Stats), &stats) // Statistics are optional.
+	return stats.NumRecords
+}
+
+// blocksOf returns the live blocks in order.
+func blocksOf(state *delta.State) []Block {
+	unsorted := make([]Block, 0, len(state.Files))
+	bySegment := map[string][]*Block{}
+	for path, add := range state.Files {
+		unsorted = append(unsorted, blockOf(path, add))
+		block := &unsorted[len(unsorted)-1]
+		bySegment[block.Segment] = append(bySegment[block.Segment], block)
+	}
+	blocks := make([]Block, 0, len(unsorted))
+	for _, id := range slices.SortedFunc(maps.Keys(bySegment), compareSegments) {
+		slices.SortFunc(bySegment[id], func(a, b *Block) int {
+			if order := cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index)); order != 0 {
+				return order
+			}
+			return strings.Compare(a.Path, b.Path)
+		})
+		for _, block := range bySegment[id] {
+			blocks = append(blocks, *block)
 		}
-		return cmp.Or(cmp.Compare(a.Partition, b.Partition), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Path, b.Path))
-	})
+	}
 	return blocks
-}
-
-// splitSegment splits an id such as 4.1 into its load's number and how often it was merged.
-func splitSegment(id string) (number, level int) {
-	if id == ExternalSegment {
-		return math.MaxInt, 0
-	}
-	whole, suffix, merged := strings.Cut(id, ".")
-	number, _ = strconv.Atoi(whole)
-	if merged {
-		level, _ = strconv.Atoi(suffix)
-	}
-	return number, level
-}
-
-func compareSegments(a, b string) int {
-	aNumber, aLevel := splitSegment(a)
-	bNumber, bLevel := splitSegment(b)
-	return cmp.Or(cmp.Compare(aNumber, bNumber), cmp.Compare(aLevel, bLevel), cmp.Compare(a, b))
 }
 
 // totals adds up blocks. Rows is -1 if any block's is.

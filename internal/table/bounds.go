@@ -5,38 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
-
-// indexedColumnCount is how many columns have statistics in the log, by Delta's default. Some engines count
-// each member of a STRUCT and some only the STRUCT, so whole columns are indexed, which serves both.
-const indexedColumnCount = 32
-
-func indexedColumns(columns []schema.Column) []schema.Column {
-	return columns[:min(len(columns), indexedColumnCount)]
-}
-
-// fileStats is the statistics JSON of an add action.
-// Numbers stay text, since a bound that passed through a float64 may no longer hold.
-type fileStats struct {
-	NumRecords json.Number `json:"numRecords"`
-	columnStats
-}
-
-// columnStats has values by column name. A STRUCT's value is a map of its members.
-type columnStats struct {
-	MinValues map[string]any `json:"minValues,omitzero"`
-	MaxValues map[string]any `json:"maxValues,omitzero"`
-	NullCount map[string]any `json:"nullCount,omitzero"`
-}
-
-func decodeStats(text string) (stats fileStats, err error) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	err = decoder.Decode(&stats)
-	return stats, err
-}
 
 // Bounds is what the log knows about one column of a block.
 type Bounds struct {
@@ -50,18 +23,22 @@ type Bounds struct {
 // Bounds returns the bounds of each of these columns, partition columns included. The statistics of
 // other engines' files are not trusted, since each engine cuts strings and times in a way of its own.
 func (b Block) Bounds(columns []schema.Column) []Bounds {
-	var stats fileStats
+	var stats delta.Stats
 	if b.Segment != ExternalSegment {
-		stats, _ = decodeStats(b.Stats) // What cannot be read is unknown.
+		stats, _ = delta.DecodeStats(b.Stats) // What cannot be read is unknown.
+	}
+	spelling := map[string]string{}
+	for name := range stats.NullCount {
+		spelling[strings.ToLower(name)] = name
 	}
 	all := make([]Bounds, len(columns))
 	for i, column := range columns {
-		bounds := Bounds{Nulls: -1}
+		bounds, name := Bounds{Nulls: -1}, spelling[column.Name]
 		if text, ok := b.PartitionValues[column.Name]; ok {
 			bounds = b.partitionBounds(column.Type, text)
-		} else if count, ok := stats.NullCount[column.Name].(json.Number); ok {
+		} else if count, ok := stats.NullCount[name].(json.Number); ok {
 			if nulls, err := count.Int64(); err == nil {
-				bounds = Bounds{nulls, payloadOf(column.Type, stats.MinValues[column.Name]), payloadOf(column.Type, stats.MaxValues[column.Name])}
+				bounds = Bounds{nulls, payloadOf(column.Type, stats.MinValues[name]), payloadOf(column.Type, stats.MaxValues[name])}
 			}
 		}
 		all[i] = bounds
@@ -76,18 +53,18 @@ func (b Block) partitionBounds(t schema.Type, text *string) Bounds {
 	case t.Kind == schema.Double && *text == "NaN":
 		return Bounds{}
 	default:
-		value := payloadOf(t, *text)
-		return Bounds{Min: value, Max: value}
+		payload := payloadOf(t, *text)
+		return Bounds{Min: payload, Max: payload}
 	}
 }
 
 // payloadOf returns the payload of a JSON scalar, or nil if it is not of this type.
-func payloadOf(t schema.Type, value any) []byte {
-	if value == nil {
+func payloadOf(t schema.Type, scalar any) []byte {
+	if scalar == nil {
 		return nil
 	}
-	packed, ok := tryParse(nil, t, fmt.Sprint(value))
-	if !ok {
+	packed, err := value.ParseStored(nil, t, fmt.Sprint(scalar))
+	if err != nil {
 		return nil
 	}
 	payload, _ := row.Next(packed)

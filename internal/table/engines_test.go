@@ -1,36 +1,44 @@
 //go:build integration
 
-package table
+package table_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/compact"
+	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/table/tabletest"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // engines runs a command of testdata/engines.py on the table.
-func (f fixture) engines(command string, arguments ...string) {
+func engines(f tabletest.Fixture, command string, arguments ...string) {
 	f.Helper()
 	python := os.Getenv("CARBONLOAD_TEST_PYTHON")
 	if python == "" {
 		f.Fatal("set CARBONLOAD_TEST_PYTHON to a Python that has deltalake, pyarrow and polars")
 	}
-	arguments = slices.Concat([]string{"testdata/engines.py", command, f.location}, arguments)
+	arguments = slices.Concat([]string{"testdata/engines.py", command, f.Location}, arguments)
 	if output, err := exec.CommandContext(f.Context(), python, arguments...).CombinedOutput(); err != nil {
 		f.Fatalf("%s: %v\n%s", command, err, output)
 	}
 }
 
-func (f fixture) wantIDs(ids ...int) {
+func wantIDs(f tabletest.Fixture, ids ...int) {
 	f.Helper()
-	f.engines("filters", string(mustJSON(ids)))
+	text, err := json.Marshal(ids)
+	tabletest.Must(f, err)
+	engines(f, "filters", string(text))
 }
 
 // numberRows gives each record an id, and returns the ids.
@@ -59,24 +67,24 @@ func TestEnginesPruneRightly(t *testing.T) {
 		valuesOf("nested", record{"n": "1", "inner": record{"s": "x"}}), valuesOf("nested", record{"n": "2"}, record{}, nil),
 	}
 	ids := numberRows(blocks)
-	f := newFixture(t, widened(plain, everyType...))
-	f.loadParquet(Change{}, blocks...)
-	f.wantIDs(ids...)
-	f.expireCommitsBefore(f.fillToCheckpoint())
-	f.wantIDs(ids...)
+	f := tabletest.New(t, tabletest.Widened(tabletest.Plain, tabletest.EveryType...))
+	loadParquet(f, table.Edit{}, blocks...)
+	wantIDs(f, ids...)
+	f.ExpireCommitsBefore(f.FillToCheckpoint())
+	wantIDs(f, ids...)
 }
 
 func TestEnginesPruneWideAndAlteredTables(t *testing.T) {
-	members := numbered(schema.Int, indexedColumnCount-1) // With id, they are the indexed ones.
+	members := numbered(schema.Int, delta.IndexedColumnCount-1) // With id, they are the indexed ones.
 	for name, columns := range map[string][]schema.Column{
-		"many columns": members, "many members": {column("s", schema.Struct, members...)}, "few columns": nil,
+		"many columns": members, "many members": {tabletest.Column("s", schema.Struct, members...)}, "few columns": nil,
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, widened(plain, append(columns, column("last", schema.Int))...))
-			f.loadParquet(Change{}, []record{{"id": "0", "last": "5"}}, []record{{"id": "1", "c30": "1", "s": record{"c30": "1"}}})
-			must(t, f.open().Alter(t.Context(), widened(f.open().Definition, column("added", schema.Int), everyType[len(everyType)-1])))
-			f.loadParquet(Change{}, []record{{"id": "2", "added": "5", "nested": record{"n": "1"}}})
-			f.wantIDs(0, 1, 2)
+			f := tabletest.New(t, tabletest.Widened(tabletest.Plain, append(columns, tabletest.Column("last", schema.Int))...))
+			loadParquet(f, table.Edit{}, []record{{"id": "0", "last": "5"}}, []record{{"id": "1", "c30": "1", "s": record{"c30": "1"}}})
+			tabletest.Must(t, f.Open().Alter(t.Context(), tabletest.Widened(f.Open().Definition, tabletest.Column("added", schema.Int), tabletest.EveryType[len(tabletest.EveryType)-1])))
+			loadParquet(f, table.Edit{}, []record{{"id": "2", "added": "5", "nested": record{"n": "1"}}})
+			wantIDs(f, 0, 1, 2)
 		})
 	}
 }
@@ -94,15 +102,15 @@ func TestEnginesReadPartitionValues(t *testing.T) {
 		twin := schema.Column{Name: "p_" + stored.Name, Type: stored.Type}
 		definition.PartitionBy = append(definition.PartitionBy, twin)
 		for _, value := range values[stored.Name] {
-			value = value[:min(len(value), maxFolderName-len(twin.Name+"="))]
+			value = value[:min(len(value), 255-len(twin.Name+"="))]
 			blocks = append(blocks, []record{{stored.Name: value, twin.Name: value}})
 		}
 	}
-	f := newFixture(t, definition)
-	f.loadParquet(Change{}, blocks...)
-	f.engines("twins", fmt.Sprint(len(blocks)))
-	f.expireCommitsBefore(f.fillToCheckpoint())
-	f.engines("twins", fmt.Sprint(len(blocks)))
+	f := tabletest.New(t, definition)
+	loadParquet(f, table.Edit{}, blocks...)
+	engines(f, "twins", fmt.Sprint(len(blocks)))
+	f.ExpireCommitsBefore(f.FillToCheckpoint())
+	engines(f, "twins", fmt.Sprint(len(blocks)))
 }
 
 func TestEnginesSeeEachChange(t *testing.T) {
@@ -111,36 +119,54 @@ func TestEnginesSeeEachChange(t *testing.T) {
 		records[0]["p"] = partition
 		return records
 	}
-	f := newFixture(t, partitioned)
-	f.loadParquet(Change{Label: "first"}, rows("a/b c", "0"), rows(nil, "1"), rows("x", "2"))
-	f.loadParquet(Change{}, rows("y", "3"))
-	f.loadParquet(Change{}, rows("y", "4"))
-	f.loadParquet(Change{}, rows("z", "5"))
-	f.loadParquet(Change{Overwrite: true}, rows("x", "6"))
-	compaction, err := f.open().PickCustom([]string{"1", "2"})
-	must(t, err)
-	f.loadParquet(compaction.Change(nil, time.Now()), rows("y", "3", "4"))
-	f.run(deleting("3"))
-	f.wantIDs(0, 1, 3, 4, 6)
+	f := tabletest.New(t, tabletest.Partitioned)
+	loadParquet(f, table.Edit{Label: "first"}, rows("a/b c", "0"), rows(nil, "1"), rows("x", "2"))
+	loadParquet(f, table.Edit{}, rows("y", "3"))
+	loadParquet(f, table.Edit{}, rows("y", "4"))
+	loadParquet(f, table.Edit{}, rows("z", "5"))
+	loadParquet(f, table.Edit{Removes: table.Scope{Partitions: []string{"p=x"}}}, rows("x", "6"))
+	compaction, err := compact.Custom(f.Open(), []string{"1", "2"})
+	tabletest.Must(t, err)
+	loadParquet(f, compaction.Edit(nil, time.Now()), rows("y", "3", "4"))
+	f.Run(tabletest.Delete("3"))
+	wantIDs(f, 0, 1, 3, 4, 6)
 
-	before := f.open()
-	f.engines("append", `{"id": 7, "p": "a/b c"}`)
-	f.engines("expire")
-	_, err = f.log().readCommit(t.Context(), before.Version)
-	wantError(t, err, fs.ErrNotExist)
-	after := f.open()
-	equal(t, "definition", after.Definition, partitioned)
-	equal(t, "blocks", after.Blocks[:len(before.Blocks)], before.Blocks)
-	equal(t, "segments", after.Segments()[:len(before.Segments())], before.Segments())
-	equal(t, "the label's segment", after.LabelSegment("first"), "0")
+	before := f.Open()
+	engines(f, "append", `{"id": 7, "p": "a/b c"}`)
+	engines(f, "expire")
+	_, err = os.Stat(filepath.Join(f.Location, delta.LogFolder, delta.CommitName(before.Version)))
+	tabletest.WantError(t, err, fs.ErrNotExist)
+	after := f.Open()
+	tabletest.Equal(t, "definition", after.Definition, tabletest.Partitioned)
+	tabletest.Equal(t, "blocks", after.Blocks[:len(before.Blocks)], before.Blocks)
+	tabletest.Equal(t, "segments", after.Segments()[:len(before.Segments())], before.Segments())
+	tabletest.Equal(t, "the label's segment", after.CheckLabel("first"), before.CheckLabel("first"))
 
-	f.engines("optimize")
-	f.loadParquet(Change{}, rows("y", "8"))
-	f.run(cleaning)
-	f.wantSegments("0 Success", "1 Compacted", "1.1 Success", "2 Compacted", "3 Marked for Delete", "4 Success", "5 Success", "external Success")
-	f.wantIDs(0, 1, 3, 4, 6, 7, 8)
+	engines(f, "optimize")
+	loadParquet(f, table.Edit{}, rows("y", "8"))
+	f.Run(tabletest.Clean)
+	f.WantSegments("0 Success", "1 Compacted", "1.1 Success", "2 Compacted", "3 Marked for Delete", "4 Success", "5 Success", "external Success")
+	wantIDs(f, 0, 1, 3, 4, 6, 7, 8)
 
-	f.loadParquet(Change{Overwrite: true}, rows("a/b c", "9"))
-	f.expireCommitsBefore(f.fillToCheckpoint())
-	f.wantIDs(1, 3, 4, 6, 8, 9)
+	loadParquet(f, table.Edit{Removes: table.Scope{Partitions: []string{"p=a%2Fb%20c"}}}, rows("a/b c", "9"))
+	f.ExpireCommitsBefore(f.FillToCheckpoint())
+	wantIDs(f, 1, 3, 4, 6, 8, 9)
+}
+
+func TestEnginesReadTheirOwnColumns(t *testing.T) {
+	f := tabletest.New(t, tabletest.Partitioned)
+	engines(f, "add_columns")
+	loadParquet(f, table.Edit{}, []record{{"id": "0", "region": "EU", "xs": []string{"1"}, "place": record{"city": "Oslo"}}})
+	loadParquet(f.Before(".json", func() { f.Run(tabletest.AddColumn("n")) }), table.Edit{}, []record{{"id": "1", "region": "US", "place": record{"city": "Reno"}}})
+	engines(f, "column_values", "Region", `["EU", "US"]`)
+	engines(f, "column_values", "Place", `[{"City": "Oslo"}, {"City": "Reno"}]`)
+	wantIDs(f, 0, 1)
+	tabletest.Equal(t, "their metadata is kept", strings.Contains(f.State().Metadata.SchemaString, `"owner":"sales"`), true)
+
+	engines(f, "optimize")
+	f.WantSegments("0 Compacted", "1 Compacted", "external Success")
+	engines(f, "expire")
+	f.WantSegments("0 Compacted", "1 Compacted", "external Success")
+	f.Run(tabletest.AddColumn("m"), expiringLog)
+	wantIDs(f, 0, 1)
 }

@@ -1,6 +1,6 @@
 //go:build integration
 
-package table
+package table_test
 
 import (
 	"context"
@@ -10,6 +10,9 @@ import (
 
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
+	"github.com/carbonload/carbonload/internal/table/tabletest"
 )
 
 func TestOnHDFS(t *testing.T) {
@@ -17,12 +20,22 @@ func TestOnHDFS(t *testing.T) {
 	if cluster == "" {
 		t.Fatal("set CARBONLOAD_TEST_HDFS to the URL that loadtests/hdfs/cluster.sh prints")
 	}
-	store, folder := stores.New(), storage.Join(cluster, "table-test-"+newLoadID())
+	store, folder := stores.New(), storage.Join(cluster, "table-test-"+loaddir.NewID())
 	t.Cleanup(func() {
-		must(t, errors.Join(store.RemoveAll(context.WithoutCancel(t.Context()), folder), store.Close()))
+		tabletest.Must(t, errors.Join(store.RemoveAll(context.WithoutCancel(t.Context()), folder), store.Close()))
 	})
 
 	testRaces(t, store, folder)
-	t.Run("partitions", func(t *testing.T) { testAwkwardPartitions(newFixtureIn(t, store, folder, partitioned)) })
-	t.Run("fencing", func(t *testing.T) { testFencing(newFixtureIn(t, store, folder, partitioned)) })
+	t.Run("partitions", func(t *testing.T) { testAwkwardPartitions(tabletest.NewIn(t, store, folder, tabletest.Partitioned)) })
+	t.Run("fencing", func(t *testing.T) {
+		f := tabletest.NewIn(t, store, folder, tabletest.Partitioned)
+		running, runningEdit := f.Begin("x:a")
+		stalled, stalledEdit := f.Stalled().Begin("x:b")
+		f.Run(tabletest.Clean)
+		_, err := stalled.Commit(t.Context(), stalledEdit)
+		tabletest.WantError(t, err, table.ErrConflict)
+		_, err = running.Commit(t.Context(), runningEdit)
+		tabletest.Must(t, errors.Join(err, running.Close(t.Context())))
+		f.WantNoStrays()
+	})
 }

@@ -2,116 +2,152 @@ package table
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"strings"
+	"io/fs"
+	"path"
+	"slices"
 	"sync"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
 )
+
+// outcome is how far a load has come.
+type outcome int
 
 const (
-	workFolder       = "_carbonload"
-	loadFolderPrefix = "load-"
-	// loadIDRandom is the number of characters that give a load's id 80 random bits.
-	loadIDRandom = 16
+	pending outcome = iota
+	committed
+	// unknown means that the commit may have happened, or may yet.
+	unknown
+	abandoned
 )
 
-// withCheckDigits ends an id with a checksum, so that no folder which a person named passes for a load's.
-func withCheckDigits(random string) string {
-	return fmt.Sprintf("%s%04x", random, crc32.ChecksumIEEE([]byte(random))&0xffff)
-}
-
-func newLoadID() string { return withCheckDigits(strings.ToLower(rand.Text()[:loadIDRandom])) }
-
-func isLoadID(id string) bool {
-	return len(id) > loadIDRandom && id == withCheckDigits(id[:loadIDRandom])
-}
-
 // Load is the right to write blocks into a table's folder and to commit them once.
-// Commit and Close must not be called at the same time.
+// It is not safe for concurrent use.
 type Load struct {
 	base          *Snapshot
+	tree          loaddir.Tree
 	id            string
-	stopHeartbeat func()
+	stopHeartbeat func() error
 
-	committed []Block
-	// decided is set once the load is committed, or may be.
-	decided        bool
-	outcomeUnknown bool
+	outcome         outcome
+	kept, discarded []Block
 }
 
 // Begin claims a work folder for one load, and keeps a heartbeat there until Close.
 func (s *Snapshot) Begin(ctx context.Context) (*Load, error) {
-	load := &Load{base: s, id: newLoadID()}
-	stop, err := startHeartbeat(ctx, s.log.store, load.WorkDir())
+	load := &Load{base: s, tree: loaddir.Tree(s.log), id: loaddir.NewID()}
+	stop, err := load.tree.StartHeartbeat(ctx, load.id)
 	if err != nil {
-		return nil, errors.Join(err, s.log.store.RemoveAll(context.WithoutCancel(ctx), load.WorkDir()))
+		return nil, errors.Join(err, load.tree.RemoveWork(context.WithoutCancel(ctx), load.id))
 	}
-	load.stopHeartbeat = sync.OnceFunc(stop)
+	load.stopHeartbeat = sync.OnceValue(stop)
 	return load, nil
 }
 
-// ID is unique, and safe in paths and NATS subjects. The load's blocks go to [col=value/]load-<ID>/.
+// ID is unique, and safe in paths and NATS subjects. loaddir.BlockPath says where the load's blocks go.
 func (l *Load) ID() string { return l.id }
 
 // WorkDir is the absolute location of a folder for the load's plans and runs.
-func (l *Load) WorkDir() string { return workDir(l.base.Location, l.id) }
+func (l *Load) WorkDir() string { return l.tree.WorkDir(l.id) }
 
-func workDir(table, loadID string) string { return storage.Join(table, workFolder, loadID) }
+// Discard tells Close of blocks that were written and will not be committed.
+func (l *Load) Discard(blocks ...Block) { l.discarded = append(l.discarded, blocks...) }
 
-// Commit makes a change visible and returns its segment's id. An error means that nothing was
-// committed, unless its class is failure.UnknownOutcome. See also ErrAlreadyLoaded and ErrConflict.
-func (l *Load) Commit(ctx context.Context, edit interface{ change() Change }) (segment string, err error) {
-	change := edit.change()
-	if l.decided {
+// Commit makes an edit visible and returns its segment's id. An error means that nothing was
+// committed, unless its class is failure.UnknownOutcome. See also AlreadyLoadedError and ErrConflict.
+func (l *Load) Commit(ctx context.Context, edit Edit) (segment string, err error) {
+	if l.outcome != pending {
 		return "", errors.New("the load has already been committed or closed")
 	}
-	if err := l.checkBlocks(change); err != nil {
+	if err := l.check(edit); err != nil {
 		return "", err
 	}
-	err = l.base.commit(ctx, change.operation(), func(current *state) (actions []action, err error) {
-		segment, actions, err = l.prepare(current, change)
-		return actions, err
-	})
-	if err != nil {
-		l.outcomeUnknown = failure.ClassOf(err) == failure.UnknownOutcome
-		l.decided = l.outcomeUnknown
+	if segment, err = l.base.apply(ctx, edit, l.id); err != nil {
+		if failure.ClassOf(err) == failure.UnknownOutcome {
+			l.outcome = unknown
+		}
 		return "", err
 	}
-	l.decided, l.committed = true, change.Blocks
+	l.outcome, l.kept = committed, edit.Adds
 	return segment, nil
 }
 
-// Close ends the load, even if ctx is cancelled. It removes the work folder and whatever the load's block
-// folders hold that was not committed. If the commit's outcome is unknown, it leaves everything for Clean.
-func (l *Load) Close(ctx context.Context) error {
-	ctx = context.WithoutCancel(ctx)
-	l.decided = true
-	l.stopHeartbeat()
-	if l.outcomeUnknown {
-		return nil
-	}
-	return errors.Join(l.removeUncommitted(ctx), l.base.log.store.RemoveAll(ctx, l.WorkDir()))
+// owns reports whether a block is in one of the load's folders. Only there does a fence protect it from being cleaned.
+func (l *Load) owns(block Block) bool {
+	id, ok := loaddir.LoadOf(block.Path)
+	return ok && id == l.id && fs.ValidPath(block.Path)
 }
 
-func (l *Load) removeUncommitted(ctx context.Context) error {
-	keep := pathSet{}
-	for _, block := range l.committed {
-		keep.add(block.Path)
-	}
-	tree := folderTree(l.base.log)
-	partitions, err := tree.partitionFolders(ctx, "", len(l.base.Definition.PartitionBy))
-	errs := []error{err}
-	for _, partition := range partitions {
-		folder, found, err := tree.readLoadFolder(ctx, partition, l.id)
-		if found {
-			err = tree.sweep(ctx, folder, func(file string) bool { return !keep.has(file) })
+// check refuses an edit that would damage the table.
+func (l *Load) check(edit Edit) error {
+	seen := map[string]bool{}
+	for _, block := range edit.Adds {
+		if !l.owns(block) {
+			return fmt.Errorf("the block %q is not in a folder of load %s", block.Path, l.id)
 		}
-		errs = append(errs, err)
+		if seen[block.Path] {
+			return fmt.Errorf("the block %q is given twice", block.Path)
+		}
+		seen[block.Path] = true
+		if len(block.PartitionValues) != len(l.base.Definition.PartitionBy) || !l.base.namesPartition(block.PartitionValues) {
+			return fmt.Errorf("the block %q does not have one value for each partition column", block.Path)
+		}
 	}
-	return errors.Join(errs...)
+	switch {
+	case edit.Kind == Write:
+		return nil
+	case edit.Kind != Compaction || len(edit.Removes.Segments) == 0:
+		return errors.New("a load's edit must write rows or compact segments")
+	}
+	before, _ := totals(l.base.blocksIn(edit.Removes))
+	if after, _ := totals(edit.Adds); before >= 0 && after != before {
+		return fmt.Errorf("the compaction wrote %d rows in place of %d", after, before)
+	}
+	return nil
+}
+
+// Close ends the load, even if ctx is cancelled. It removes the work folder and whatever the load's block
+// folders hold that was not committed. If the commit's outcome is unknown, it leaves those for CLEAN FILES.
+func (l *Load) Close(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	stopErr := l.stopHeartbeat()
+	if l.outcome == pending {
+		l.outcome = abandoned
+	}
+	var err error
+	if l.outcome != unknown {
+		err = l.removeLeftovers(ctx)
+	}
+	if l.outcome == unknown || err != nil {
+		l.tree.Disown(ctx, l.id)
+	}
+	return errors.Join(stopErr, err)
+}
+
+func (l *Load) removeLeftovers(ctx context.Context) error {
+	partitions, listErr := l.partitionsWritten(ctx)
+	keep := loaddir.PathSet{}
+	for _, block := range l.kept {
+		keep.Add(block.Path)
+	}
+	return errors.Join(listErr, l.tree.RemoveBlocks(ctx, l.id, partitions, keep), l.tree.RemoveWork(ctx, l.id))
+}
+
+// partitionsWritten returns the folders that may hold a block folder of this load. One that was committed has heard
+// from its tasks. One that failed has not, and must look in every partition of the table.
+func (l *Load) partitionsWritten(ctx context.Context) ([]string, error) {
+	if l.outcome != committed {
+		return l.tree.Partitions(ctx, len(l.base.Definition.PartitionBy))
+	}
+	var partitions []string
+	for _, block := range slices.Concat(l.kept, l.discarded) {
+		if l.owns(block) {
+			partitions = append(partitions, path.Dir(path.Dir(block.Path)))
+		}
+	}
+	slices.Sort(partitions)
+	return slices.Compact(partitions), nil
 }

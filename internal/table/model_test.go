@@ -1,4 +1,4 @@
-package table
+package table_test
 
 import (
 	"errors"
@@ -7,7 +7,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+
+	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/tabletest"
 )
 
 type place struct{ segment, partition string }
@@ -17,11 +21,11 @@ type model map[byte]place
 
 // step is a statement, and what it does to the model if it commits.
 type step struct {
-	run   statement
+	run   tabletest.Statement
 	apply func(m model, nextSegment *int)
 }
 
-func randomStep(random *rand.Rand, s *Snapshot, letter byte) step {
+func randomStep(random *rand.Rand, s *table.Snapshot, letter byte) step {
 	var live []string
 	for _, segment := range s.Segments() {
 		if segment.Status.Live() && random.IntN(2) == 0 {
@@ -30,24 +34,29 @@ func randomStep(random *rand.Rand, s *Snapshot, letter byte) step {
 	}
 	switch kind := random.IntN(10); {
 	case kind == 0:
-		return step{addingColumn(fmt.Sprint("c", letter)), func(model, *int) {}}
+		return step{tabletest.AddColumn(fmt.Sprint("c", letter)), func(model, *int) {}}
 	case kind == 1 && len(live) > 0:
-		return step{deleting(live[0]), func(m model, _ *int) {
+		return step{tabletest.Delete(live[0]), func(m model, _ *int) {
 			maps.DeleteFunc(m, func(_ byte, p place) bool { return p.segment == live[0] })
 		}}
 	case kind <= 3 && len(live) > 0:
-		number, level := splitSegment(live[0])
-		return step{compacting(live...), func(m model, _ *int) {
+		number, _, _ := strings.Cut(live[0], ".")
+		level := table.Segment{ID: live[0]}.Level()
+		return step{tabletest.Compact(live...), func(m model, _ *int) {
 			for letter, p := range m {
 				if slices.Contains(live, p.segment) {
-					p.segment = fmt.Sprintf("%d.%d", number, level+1)
+					p.segment = fmt.Sprintf("%s.%d", number, level+1)
 					m[letter] = p
 				}
 			}
 		}}
 	default:
 		partition, overwrite := strconv.Itoa(random.IntN(3)), kind <= 5
-		return step{loading(Change{Overwrite: overwrite}, partition+":"+string(letter)), func(m model, nextSegment *int) {
+		load := tabletest.Append
+		if overwrite {
+			load = tabletest.Overwrite
+		}
+		return step{load(partition + ":" + string(letter)), func(m model, nextSegment *int) {
 			maps.DeleteFunc(m, func(_ byte, p place) bool { return overwrite && p.partition == partition })
 			m[letter] = place{strconv.Itoa(*nextSegment), partition}
 			*nextSegment++
@@ -62,22 +71,22 @@ func TestAgainstModel(t *testing.T) {
 	for seed := range uint64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			f, m, nextSegment := newFixture(t, partitioned), model{}, 0
+			f, m, nextSegment := tabletest.New(t, tabletest.Partitioned), model{}, 0
 			for letter := byte(';'); letter < 'z'; {
-				snapshot := f.open()
+				snapshot := f.Open()
 				for i := range 1 + random.IntN(3) {
 					letter++
 					next := randomStep(random, snapshot, letter)
-					if err := next.run(t.Context(), snapshot); i == 0 || !errors.Is(err, ErrConflict) {
-						must(t, err)
+					if err := next.run(f, snapshot); i == 0 || !errors.Is(err, table.ErrConflict) {
+						tabletest.Must(t, err)
 						next.apply(m, &nextSegment)
 					}
 				}
 				if random.IntN(5) == 0 {
-					f.run(cleaning)
-					f.wantTidy()
+					f.Run(tabletest.Clean)
+					f.WantNoStrays()
 				}
-				equal(t, "contents", f.contents(), string(slices.Sorted(maps.Keys(m))))
+				tabletest.Equal(t, "contents", f.Contents(), string(slices.Sorted(maps.Keys(m))))
 			}
 		})
 	}

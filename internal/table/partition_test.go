@@ -1,6 +1,7 @@
-package table
+package table_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/big"
@@ -14,47 +15,54 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/table/tabletest"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
+
+const nullFolderValue = "__HIVE_DEFAULT_PARTITION__"
 
 var awkwardTexts = []string{
 	"a/b", "/", "..", ".", "../../x", "%", "%2F", "100%25", "a=b", "=", "12:30", " ", " a b ", "a+b", `C:\x`, "#?*[a]{b}", `"'`,
 	"line\nbreak\t", "\x00", "é", "e\u0301", "日本語", "😀", "A", "a", "null", "_delta_log", ".snapshot", strings.Repeat("x", 253),
 }
 
-func TestAwkwardPartitions(t *testing.T) { testAwkwardPartitions(newFixture(t, partitioned)) }
+func TestAwkwardPartitions(t *testing.T) {
+	testAwkwardPartitions(tabletest.New(t, tabletest.Partitioned))
+}
 
-func testAwkwardPartitions(f fixture) {
+func testAwkwardPartitions(f tabletest.Fixture) {
 	texts := slices.Concat(awkwardTexts, []string{nullFolderValue, ""})
 	var specs []string
 	for _, text := range texts {
 		specs = append(specs, text+":a")
 	}
-	f.run(appending(specs...))
-	snapshot := f.open()
+	f.Run(tabletest.Append(specs...))
+	snapshot := f.Open()
 	for i, block := range snapshot.Blocks {
 		want := &texts[i]
 		if texts[i] == "" {
 			want = nil
 		}
-		equal(f, "value", block.PartitionValues["p"], want)
-		equal(f, "the folder above the load's", storage.Dir(storage.Dir(storage.Dir(snapshot.Locate(block)))), f.location)
+		tabletest.Equal(f, "value", block.PartitionValues["p"], want)
+		tabletest.Equal(f, "the folder above the load's", storage.Dir(storage.Dir(storage.Dir(snapshot.Locate(block)))), f.Location)
 	}
-	equal(f, "partitions", len(slices.Compact(snapshot.partitionsOf(snapshot.Blocks))), len(texts))
-	f.run(overwriting("..:b", ":c"), cleaning)
-	equal(f, "contents", f.contents(), strings.Repeat("a", len(texts)-2)+"bc")
-	f.wantTidy()
-	f.run(dropping)
-	equal(f, "files", f.files(""), nil)
+	tabletest.Equal(f, "partitions", len(slices.Compact(snapshot.PartitionNames(snapshot.Blocks))), len(texts))
+	f.Run(tabletest.Overwrite("..:b", ":c"), tabletest.Clean)
+	tabletest.Equal(f, "contents", f.Contents(), strings.Repeat("a", len(texts)-2)+"bc")
+	f.WantNoStrays()
+	f.Run(tabletest.Drop)
+	tabletest.Equal(f, "files", f.Files(""), nil)
 }
 
 func TestPartitionOf(t *testing.T) {
-	columns := []schema.Column{column("s", schema.String), column("at", schema.Timestamp), decimal("d", 5, 2), column("n", schema.Int)}
-	folder, _, err := PartitionOf(columns, record{"s": "é/ 1.", "at": "2024-01-31 01:02:03.5", "d": "-0.5"}.pack(t, columns))
-	must(t, err)
-	equal(t, "folder", folder, "s=é%2F%201%2E/at=2024-01-31T01%3A02%3A03.500000Z/d=-0.50/n=__HIVE_DEFAULT_PARTITION__")
-	equal(t, "the log's path", encodePath("s=é%2F/0.parquet"), "s=%C3%A9%252F/0.parquet")
+	columns := []schema.Column{tabletest.Column("s", schema.String), tabletest.Column("at", schema.Timestamp), tabletest.Decimal("d", 5, 2), tabletest.Column("n", schema.Int)}
+	folder, _, err := table.PartitionOf(columns, record{"s": "é/ 1.", "at": "2024-01-31 01:02:03.5", "d": "-0.5"}.pack(t, columns))
+	tabletest.Must(t, err)
+	tabletest.Equal(t, "folder", folder, "s=é%2F%201%2E/at=2024-01-31T01%3A02%3A03.500000Z/d=-0.50/n=__HIVE_DEFAULT_PARTITION__")
+	tabletest.Equal(t, "the log's path", delta.EncodePath("s=é%2F/0.parquet"), "s=%C3%A9%252F/0.parquet")
 
 	for message, values := range map[string]record{
 		"256 bytes and the limit is 255": {"s": strings.Repeat("x", 254)},
@@ -62,16 +70,18 @@ func TestPartitionOf(t *testing.T) {
 		"is not UTF-8":                   {"s": "\xff"},
 		"outside the years":              {"at": "0000-01-01 00:00:00"},
 	} {
-		_, _, err := PartitionOf(columns, values.pack(t, columns))
-		wantRefusal(t, err, failure.BadInput, message)
+		_, _, err := table.PartitionOf(columns, values.pack(t, columns))
+		tabletest.WantRefusal(t, err, failure.BadInput, message)
 	}
 }
+
+func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
 func packedValues(t schema.Type) *rapid.Generator[[]byte] {
 	integers := func(low, high int64) *rapid.Generator[[]byte] {
 		return rapid.Map(rapid.Int64Range(low, high), func(v int64) []byte { return row.AppendInt(nil, v) })
 	}
-	const firstDay, lastDay, microsPerDay = -719162, 2932896, secondsPerDay * 1e6
+	const firstDay, lastDay, microsPerDay = -719162, 2932896, 24 * 60 * 60 * 1e6
 	switch t.Kind {
 	case schema.Boolean:
 		return integers(0, 1)
@@ -80,7 +90,7 @@ func packedValues(t schema.Type) *rapid.Generator[[]byte] {
 		return integers(-high-1, high)
 	case schema.Double:
 		doubles := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{math.Inf(1), math.Inf(-1), math.NaN()}))
-		return rapid.Map(doubles, func(v float64) []byte { return row.AppendFloat(nil, v) })
+		return rapid.Map(doubles, func(v float64) []byte { return row.AppendFloat(nil, cmp.Or(v, 0)) })
 	case schema.Decimal:
 		if t.Precision <= 18 {
 			high := powerOfTen(t.Precision).Int64() - 1
@@ -100,22 +110,22 @@ func packedValues(t schema.Type) *rapid.Generator[[]byte] {
 }
 
 func scalarColumns() []schema.Column {
-	return slices.DeleteFunc(slices.Clone(everyType), func(c schema.Column) bool { return c.Type.Kind.Complex() })
+	return slices.DeleteFunc(slices.Clone(tabletest.EveryType), func(c schema.Column) bool { return c.Type.Kind.Complex() })
 }
 
 func TestPartitionValuesSurviveTheLog(t *testing.T) {
 	for _, c := range scalarColumns() {
 		t.Run(c.Name, rapid.MakeCheck(func(r *rapid.T) {
 			columns, packed := []schema.Column{c}, packedValues(c.Type).Draw(r, "value")
-			folder, values, err := PartitionOf(columns, packed)
+			folder, values, err := table.PartitionOf(columns, packed)
 			if err != nil {
 				r.Fatal(err)
 			}
-			restored, _ := PartitionRow(columns, values)
-			decoded, _ := decodePath(encodePath(folder))
+			restored, _ := table.PartitionRow(columns, values)
+			decoded, _ := delta.DecodePath(delta.EncodePath(folder))
 			unescaped, _ := url.PathUnescape(folder)
 			if !slices.Equal(restored, packed) || decoded != folder || path.Base(folder) != folder ||
-				PartitionName(columns, values) != folder || unescaped != fmt.Sprint(c.Name, "=", *values[c.Name]) {
+				table.PartitionName(columns, values) != folder || unescaped != fmt.Sprint(c.Name, "=", *values[c.Name]) {
 				r.Fatalf("%q in the folder %q came back as %q in %q", packed, folder, restored, decoded)
 			}
 		}))
@@ -124,6 +134,19 @@ func TestPartitionValuesSurviveTheLog(t *testing.T) {
 
 func TestPartitionNameOfAnotherEnginesValues(t *testing.T) {
 	for text, want := range map[string]string{"007": "n=7", "": "n=" + nullFolderValue, "1/2": "n=1%2F2"} {
-		equal(t, text, PartitionName([]schema.Column{column("n", schema.Int)}, map[string]*string{"n": &text}), want)
+		tabletest.Equal(t, text, table.PartitionName([]schema.Column{tabletest.Column("n", schema.Int)}, map[string]*string{"n": &text}), want)
 	}
+}
+
+func TestBothZerosAreOnePartition(t *testing.T) {
+	f := tabletest.New(t, schema.Table{Columns: tabletest.Plain.Columns, PartitionBy: []schema.Column{tabletest.Column("p", schema.Double)}})
+	loadParquet(f, table.Edit{}, valuesOf("p", "-0"), valuesOf("p", "0"))
+	for _, block := range f.Open().Blocks {
+		tabletest.Equal(t, "folder and value", []string{path.Dir(path.Dir(block.Path)), *block.PartitionValues["p"]}, []string{"p=0", "0"})
+	}
+	// Earlier releases wrote -0.
+	f.CommitAsOther(delta.Action{Add: &delta.Add{Path: "p=-0/old.parquet", PartitionValues: map[string]*string{"p": new("-0")}}})
+	tabletest.Equal(t, "partitions", f.Open().PartitionNames(f.Open().Blocks), []string{"p=0"})
+	f.Run(tabletest.Load(table.Edit{Removes: f.Open().OverwriteScope(nil, map[string]*string{"p": new("0")})}))
+	tabletest.Equal(t, "blocks left", len(f.Open().Blocks), 0)
 }

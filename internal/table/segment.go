@@ -1,15 +1,19 @@
 package table
 
 import (
-	"context"
-	"encoding/json"
-	"maps"
+	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
 )
+
+// ExternalSegment holds the files that other engines added, which have no segment of their own.
+const ExternalSegment = "external"
 
 // Status is where a segment stands. The numbers are stored in the log.
 type Status int64
@@ -50,143 +54,106 @@ type Segment struct {
 	Took    time.Duration
 	// Rows and Size are those of Blocks while the segment lives, and then those that it was committed with.
 	Rows, Size int64
-	// Blocks are its live blocks, and Partitions the sorted names of their PARTITIONED BY partitions.
-	Blocks     []Block
-	Partitions []string
-	// Cleaned says that Clean has taken a dead segment's files: only SHOW HISTORY SEGMENTS lists it.
+	// Blocks are its live blocks.
+	Blocks []Block
+	// Major says that a MAJOR compaction made it.
+	Major bool
+	// Cleaned says that a dead segment's files have been deleted: only SHOW HISTORY SEGMENTS lists it.
 	Cleaned bool
-
-	major bool
 }
 
-// segmentRecord is what never changes about a segment. It is part of a txn's application id,
-// the one free text that every engine's checkpoints keep for good.
-type segmentRecord struct {
-	ID      string `json:"id"`
-	Load    string `json:"load"`
-	Started int64  `json:"started"`
-	Took    int64  `json:"took"`
-	Rows    int64  `json:"rows"`
-	Size    int64  `json:"size"`
-	Major   bool   `json:"major,omitempty"`
-
-	txn *txn
+// Level returns how often the segment's rows were merged.
+func (s Segment) Level() int {
+	_, level := splitSegment(s.ID)
+	return level
 }
 
-func (r segmentRecord) status() Status { return Status(r.txn.Version) }
-
-// record returns the action that records the segment which this change makes.
-func (c Change) record(segment, loadID string, now int64) action {
-	record := segmentRecord{ID: segment, Load: loadID, Started: now, Major: c.Major}
-	if !c.Started.IsZero() {
-		record.Started, record.Took = c.Started.UnixMilli(), time.Since(c.Started).Milliseconds()
+// splitSegment splits an id such as 4.1 into its load's number and its level.
+func splitSegment(id string) (number, level int) {
+	if id == ExternalSegment {
+		return math.MaxInt, 0
 	}
-	record.Rows, record.Size = totals(c.Blocks)
-	status := Success
-	if c.Partial {
-		status = PartialSuccess
+	whole, suffix, merged := strings.Cut(id, ".")
+	number, _ = strconv.Atoi(whole)
+	if merged {
+		level, _ = strconv.Atoi(suffix)
 	}
-	return action{Txn: &txn{AppID: segmentTxnPrefix + string(mustJSON(record)), Version: int64(status), LastUpdated: now}}
+	return number, level
 }
 
-// segmentRecords returns the record of every segment there has been, in order.
-func (s *state) segmentRecords() []segmentRecord {
-	var records []segmentRecord
-	for id, action := range s.txns {
-		if text, ok := strings.CutPrefix(id, segmentTxnPrefix); ok {
-			if record := (segmentRecord{txn: action}); json.Unmarshal([]byte(text), &record) == nil {
-				records = append(records, record)
-			}
+func compareSegments(a, b string) int {
+	aNumber, aLevel := splitSegment(a)
+	bNumber, bLevel := splitSegment(b)
+	return cmp.Or(cmp.Compare(aNumber, bNumber), cmp.Compare(aLevel, bLevel), cmp.Compare(a, b))
+}
+
+// bySegment cuts blocks that are in order into those of each segment.
+func bySegment(blocks []Block) map[string][]Block {
+	groups := map[string][]Block{}
+	for start, end := 0, 0; start < len(blocks); start = end {
+		for end < len(blocks) && blocks[end].Segment == blocks[start].Segment {
+			end++
 		}
+		groups[blocks[start].Segment] = blocks[start:end:end]
 	}
-	slices.SortFunc(records, func(a, b segmentRecord) int { return compareSegments(a.ID, b.ID) })
-	return records
-}
-
-// endSegments returns the actions that give a final status to the live segments that match.
-func (s *state) endSegments(matches func(id string) bool, status Status) []action {
-	var actions []action
-	for _, record := range s.segmentRecords() {
-		if record.status().Live() && matches(record.ID) {
-			actions = append(actions, action{Txn: &txn{AppID: record.txn.AppID, Version: int64(status), LastUpdated: s.now()}})
-		}
-	}
-	return actions
-}
-
-// emptiedBy matches the segments, of the removed files or among also, that have no other file.
-func (s *state) emptiedBy(removed []string, also ...string) func(id string) bool {
-	left := map[string]int{}
-	for _, id := range also {
-		left[id] = 0
-	}
-	for _, path := range removed {
-		left[s.files[path].segment()]--
-	}
-	for _, add := range s.files {
-		if _, touched := left[add.segment()]; touched {
-			left[add.segment()]++
-		}
-	}
-	return func(id string) bool {
-		count, touched := left[id]
-		return touched && count == 0
-	}
+	return groups
 }
 
 // Segments returns every segment that the table has had, oldest first.
 func (s *Snapshot) Segments() []Segment {
-	blocks := map[string][]Block{}
-	for _, block := range s.Blocks {
-		blocks[block.Segment] = append(blocks[block.Segment], block)
+	records, blocks := s.history().segments, bySegment(s.Blocks)
+	segments := make([]Segment, 0, len(records)+1)
+	var deleted map[string]bool
+	if blocks[ExternalSegment] != nil {
+		deleted = s.loadsWithDeletedRows()
 	}
-	var segments []Segment
-	for _, record := range s.state.segmentRecords() {
+	for _, record := range records {
 		segment := Segment{
-			ID: record.ID, Status: record.status(), Rows: record.Rows, Size: record.Size, major: record.Major,
+			ID: record.ID, Status: record.status(), Rows: record.Rows, Size: record.Size, Major: record.Major,
 			Started: time.UnixMilli(record.Started), Took: time.Duration(record.Took) * time.Millisecond,
 		}
+		// Other engines remove and restore blocks, but do not update the records.
 		switch hasBlocks := blocks[record.ID] != nil; {
-		case segment.Status.Live() && !hasBlocks && record.Rows > 0:
-			segment.Status = MarkedForDelete // Another engine removed or rewrote its blocks.
-		case !segment.Status.Live() && hasBlocks:
-			segment.Status = Success // Another engine restored them.
+		case hasBlocks && !segment.Status.Live():
+			segment.Status = Success
+		case !hasBlocks && segment.Status.Live() && record.Rows > 0:
+			segment.Status = MarkedForDelete
+			if blocks[ExternalSegment] != nil && !deleted[record.Load] {
+				segment.Status = Compacted
+			}
 		}
-		segment.Cleaned = !segment.Status.Live() && record.txn.LastUpdated <= s.state.cleanedUntil()
-		segments = append(segments, s.withBlocks(segment, blocks[record.ID]))
+		segment.Cleaned = !segment.Status.Live() && record.txn.LastUpdated <= s.state.CleanedUntil()
+		segments = append(segments, segment.with(blocks[record.ID]))
 		delete(blocks, record.ID)
 	}
 	for id, unrecorded := range blocks {
-		segments = append(segments, s.withBlocks(Segment{ID: id, Status: Success}, unrecorded))
+		segments = append(segments, Segment{ID: id, Status: Success}.with(unrecorded))
 	}
 	slices.SortFunc(segments, func(a, b Segment) int { return compareSegments(a.ID, b.ID) })
 	return segments
 }
 
-func (s *Snapshot) withBlocks(segment Segment, blocks []Block) Segment {
+func (s Segment) with(blocks []Block) Segment {
 	if len(blocks) > 0 {
-		segment.Blocks, segment.Partitions = blocks, s.partitionsOf(blocks)
-		segment.Rows, segment.Size = totals(blocks)
+		s.Blocks = blocks
+		s.Rows, s.Size = totals(blocks)
 	}
-	return segment
+	return s
 }
 
-func (s *Snapshot) partitionsOf(blocks []Block) []string {
-	columns := s.Definition.PartitionBy
-	if len(columns) == 0 {
-		return nil
-	}
-	names := map[string]string{}
-	for _, block := range blocks {
-		if key := partitionKey(columns, block.PartitionValues); names[key] == "" {
-			names[key] = PartitionName(columns, block.PartitionValues)
+// loadsWithDeletedRows returns the ids of the loads that lost a block other than by a compaction.
+func (s *Snapshot) loadsWithDeletedRows() map[string]bool {
+	loads := map[string]bool{}
+	for path, remove := range s.state.Tombstones {
+		if id, ours := loaddir.LoadOf(path); ours && remove.DataChange {
+			loads[id] = true
 		}
 	}
-	return slices.Sorted(maps.Values(names))
+	return loads
 }
 
-// liveSegments returns the segments with these ids, oldest first, or refuses the whole list.
-func (s *Snapshot) liveSegments(ids []string) ([]Segment, error) {
+// LiveSegments returns the segments with these ids, oldest first, or refuses the whole list.
+func (s *Snapshot) LiveSegments(ids []string) ([]Segment, error) {
 	all := s.Segments()
 	var found []Segment
 	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(ids), compareSegments)) {
@@ -211,26 +178,4 @@ func (s *Snapshot) SegmentsStartedBefore(limit time.Time) []string {
 		}
 	}
 	return ids
-}
-
-// DeleteSegments takes segments out of the table; their files stay until Clean.
-// One id that is not of a live segment refuses the whole list.
-func (s *Snapshot) DeleteSegments(ctx context.Context, ids []string) error {
-	segments, err := s.liveSegments(ids)
-	if err != nil {
-		return err
-	}
-	doomed := map[string]bool{}
-	for _, segment := range segments {
-		doomed[segment.ID] = true
-	}
-	inScope := func(add *addFile) bool { return doomed[add.segment()] }
-	return s.commit(ctx, "DELETE", func(current *state) ([]action, error) {
-		removed := current.filesWhere(inScope)
-		if !slices.Equal(removed, s.state.filesWhere(inScope)) {
-			return nil, s.log.conflict("a segment to delete was changed or removed meanwhile")
-		}
-		ended := current.endSegments(func(id string) bool { return doomed[id] }, MarkedForDelete)
-		return append(current.removals(removed, true), ended...), s.checkUnaltered(current)
-	})
 }

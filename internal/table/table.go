@@ -1,20 +1,22 @@
-// Package table keeps a table's Delta log: what the table holds, and each atomic change to it.
+// Package table says what a table holds, and makes each atomic change to it.
 //
-// Open gives a Snapshot, which never changes. A change starts from a snapshot and
-// becomes the log's next version unless it conflicts with one made since then.
-// docs/format.md describes what is stored.
+// Open gives a Snapshot, which never changes. An Edit starts from a snapshot and becomes the
+// log's next version, unless the rows that it read have changed since. docs/format.md describes what is stored.
+//
+// Below this package, delta keeps the log and loaddir the folders of loads. Above it, compact chooses
+// segments to merge, and gc deletes files.
 package table
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
+	"slices"
+	"sync"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/table/delta"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -27,99 +29,115 @@ var (
 	ErrConflict = failure.Transient.Mark(errors.New("conflict with another change"))
 )
 
-var errHalfDropped = fmt.Errorf("%w: it is being dropped (if DROP TABLE was interrupted, run it again)", ErrNotFound)
-
 // Snapshot is a table as it was at one version of its log. It is safe for concurrent use.
 type Snapshot struct {
-	Location   string
-	Version    int64
+	Location string
+	Version  int64
+	// Definition names stored columns in lower case, as statements do. BlockSchema has the log's spelling.
 	Definition schema.Table
-	// Blocks are the live blocks, in order of segment, partition and index.
+	// Blocks are the live blocks, in order of segment, range and index.
 	Blocks []Block
 
-	log   deltaLog
-	state *state
+	log    delta.Log
+	state  *delta.State
+	stored BlockSchema
+	// history returns the record of each segment. It is read on first use, since an append does not need it.
+	history func() history
+	// records saves a snapshot and its successors from decoding one segment's record twice.
+	records *sync.Map
 }
 
 // Create makes an empty table, or fails with ErrExists.
 func Create(ctx context.Context, store storage.Store, location string, definition schema.Table) error {
-	log := deltaLog{store, location}
-	files, err := log.list(ctx)
-	if err != nil {
-		return err
-	}
-	if files.newest < 0 {
-		created := metadata{ID: newUUID(), CreatedTime: time.Now().UnixMilli()}
-		won, err := log.put(ctx, 0, encodeCommit("CREATE TABLE", []action{
-			{Protocol: &protocol{MinReaderVersion: readerVersion, MinWriterVersion: writerVersion}},
-			{Metadata: created.withDefinition(definition)},
-		}))
-		if won || err != nil {
-			return err
-		}
-	} else if dropping, err := log.isDrop(ctx, files.newest); err != nil {
-		return err
-	} else if dropping {
+	created, err := delta.Log{Store: store, Table: location}.Create(ctx, newMetadata(definition))
+	switch {
+	case errors.Is(err, delta.ErrDropped):
 		return failure.Transient.Errorf("%q: the old table is still being dropped; if DROP TABLE was interrupted, run it again", location)
+	case created || err != nil:
+		return err
+	default:
+		return fmt.Errorf("%q: %w", location, ErrExists)
 	}
-	return fmt.Errorf("%q: %w", location, ErrExists)
+}
+
+// Exists reports whether a location holds a table, even one that is damaged, unsupported or half dropped.
+func Exists(ctx context.Context, store storage.Store, location string) (bool, error) {
+	return delta.Log{Store: store, Table: location}.Exists(ctx)
 }
 
 // Open reads the newest version of a table, or fails with ErrNotFound.
 func Open(ctx context.Context, store storage.Store, location string) (*Snapshot, error) {
-	log := deltaLog{store, location}
-	current, err := log.read(ctx)
-	if err != nil {
+	log := delta.Log{Store: store, Table: location}
+	state, err := log.Read(ctx)
+	switch {
+	case errors.Is(err, delta.ErrNoLog):
+		return nil, fmt.Errorf("%q: %w", location, ErrNotFound)
+	case errors.Is(err, delta.ErrDropped):
+		return nil, fmt.Errorf("%q: %w: it is being dropped (if DROP TABLE was interrupted, run it again)", location, ErrNotFound)
+	case err != nil:
 		return nil, err
 	}
-	definition, err := current.definition()
-	if err != nil {
-		return nil, failure.Environment.Errorf("%q: %w", location, err)
-	}
-	return &Snapshot{
-		Location: location, Version: current.version, Definition: definition, Blocks: current.blocks(),
-		log: log, state: current,
-	}, nil
+	return newSnapshot(log, state, &sync.Map{})
 }
 
-// HasLabel reports whether a load with this label has been committed.
-func (s *Snapshot) HasLabel(label string) bool { return s.state.has(labelTxn(label)) }
-
-// LabelSegment returns the segment that the load with this label made, or "" if there was none.
-func (s *Snapshot) LabelSegment(label string) string {
-	if record, ok := s.state.txns[labelTxn(label)]; ok {
-		return fmt.Sprint(record.Version)
+func newSnapshot(log delta.Log, state *delta.State, records *sync.Map) (*Snapshot, error) {
+	s := &Snapshot{Location: log.Table, Version: state.Version, log: log, state: state, records: records}
+	err := errors.Join(state.CheckSupported(), checkFormat(state.Metadata))
+	if err == nil {
+		s.Definition, s.stored, err = definitionOf(state.Metadata)
 	}
-	return ""
+	if err != nil {
+		return nil, failure.Environment.Errorf("%q: %w", s.Location, err)
+	}
+	s.Blocks, s.history = blocksOf(state), sync.OnceValue(s.readHistory)
+	return s, nil
+}
+
+// at returns the same table in a state that is not older.
+func (s *Snapshot) at(state *delta.State) (*Snapshot, error) {
+	if state == s.state {
+		return s, nil
+	}
+	return newSnapshot(s.log, state, s.records)
+}
+
+// Refresh returns the newest version of this table, for which it reads only the newer commits.
+// It fails with ErrConflict if the table was dropped.
+func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) {
+	state, err := s.log.Refresh(ctx, s.state)
+	if err != nil {
+		return nil, conflictIfDropped(s.Location, err)
+	}
+	return s.at(state)
 }
 
 // Locate returns the absolute location of a block.
 func (s *Snapshot) Locate(block Block) string { return storage.Join(s.Location, block.Path) }
 
-// newUUID returns a random (version 4) UUID, which Delta requires as a table's id.
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // It never fails.
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+// commit is delta.Log.Commit for a table whose rules are kept.
+func (s *Snapshot) commit(ctx context.Context, operation string, prepare func(current *Snapshot) ([]delta.Action, error)) error {
+	return conflictIfDropped(s.Location, s.log.Commit(ctx, s.state, operation, func(state *delta.State) ([]delta.Action, error) {
+		current, err := s.at(state)
+		if err != nil {
+			return nil, err
+		}
+		actions, err := prepare(current)
+		if err == nil && state.Metadata.AppendOnly() && slices.ContainsFunc(actions, removesRows) {
+			err = failure.Usage.Errorf("%q: rows cannot be removed while the table has %s=true", s.Location, delta.AppendOnlyKey)
+		}
+		return actions, err
+	}))
 }
 
-// escape percent-encodes each byte of the characters that keep refuses.
-func escape(text string, keep func(rune) bool) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if keep(r) {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&escaped, "%%%02X", b)
-		}
+func removesRows(a delta.Action) bool { return a.Remove != nil && a.Remove.DataChange }
+
+func (s *Snapshot) conflict(reason string) error {
+	return fmt.Errorf("%q: %w: %s", s.Location, ErrConflict, reason)
+}
+
+func conflictIfDropped(location string, err error) error {
+	if errors.Is(err, delta.ErrDropped) {
+		return fmt.Errorf("%q: %w: %w", location, ErrConflict, err)
 	}
-	return escaped.String()
-}
-
-// unreserved reports whether r means only itself in a URI and in a file name.
-func unreserved(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_' || r == '.'
+	return err
 }

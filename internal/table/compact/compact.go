@@ -3,26 +3,33 @@ package compact
 
 import (
 	"context"
+	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
-	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // Choice is some segments to merge into one.
-type Choice = table.Compaction
+type Choice struct {
+	// Inputs are the ids of the segments, oldest first, and Blocks their blocks, in order.
+	Inputs []string
+	Blocks []table.Block
+	Major  bool
+}
 
-// Policy chooses the next segments to merge, or returns nil.
-type Policy func(*table.Snapshot, schema.Settings) *Choice
+func choiceOf(inputs []table.Segment) *Choice {
+	choice := &Choice{}
+	for _, segment := range inputs {
+		choice.Inputs = append(choice.Inputs, segment.ID)
+		choice.Blocks = append(choice.Blocks, segment.Blocks...)
+	}
+	return choice
+}
 
-// Minor is the Policy of COMPACT 'MINOR'.
-func Minor(s *table.Snapshot, settings schema.Settings) *Choice { return s.PickMinor(settings) }
-
-// Major is the Policy of COMPACT 'MAJOR'.
-func Major(s *table.Snapshot, settings schema.Settings) *Choice { return s.PickMajor(settings) }
-
-// Custom chooses exactly these segments, which must all be live.
-func Custom(s *table.Snapshot, ids []string) (*Choice, error) { return s.PickCustom(ids) }
+// Edit returns the edit that puts the merged blocks in place of the inputs.
+func (c *Choice) Edit(merged []table.Block, started time.Time) table.Edit {
+	return table.Edit{Kind: table.Compaction, Adds: merged, Removes: table.Scope{Segments: c.Inputs}, Started: started, Major: c.Major}
+}
 
 // Repeat has merge commit one choice after another, since a merged segment may complete the next level.
 func Repeat(ctx context.Context, snapshot *table.Snapshot, policy Policy, merge func(*table.Snapshot, *Choice) error) error {

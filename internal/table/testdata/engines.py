@@ -10,7 +10,8 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from deltalake import DeltaTable, Field, QueryBuilder, write_deltalake
+from deltalake.schema import ArrayType, PrimitiveType, StructType
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 
@@ -92,12 +93,23 @@ def filters(location: str, want_ids: str) -> None:
         raise AssertionError("\n".join(readers.faults))
 
 
+def read_with_each(location: str) -> dict[str, Any]:
+    table = DeltaTable(location)
+    queried = pa.table(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all())
+    return {"pyarrow": table.to_pyarrow_table(), "Polars": pl.read_delta(location).to_arrow(), "QueryBuilder": queried}
+
+
+def column_values(location: str, column: str, want: str) -> None:
+    """Checks a column's values, in the order of the ids."""
+    for engine, rows in read_with_each(location).items():
+        got = [row[column] for row in sorted(rows.to_pylist(), key=operator.itemgetter("id"))]
+        assert got == json.loads(want), f"{engine}, {column}: {got}"
+
+
 def twins(location: str, count: str) -> None:
     """Checks that each partition column p_x equals the stored column x."""
     table = DeltaTable(location)
-    queried = pa.table(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all())
-    read = {"pyarrow": table.to_pyarrow_table(), "Polars": pl.read_delta(location).to_arrow(), "QueryBuilder": queried}
-    for engine, rows in read.items():
+    for engine, rows in read_with_each(location).items():
         assert rows.num_rows == int(count), f"{engine}: {rows.num_rows} rows"
         for name in table.metadata().partition_columns:
             pairs = zip(rows[name].to_pylist(), rows[name.removeprefix("p_")].to_pylist())
@@ -107,6 +119,18 @@ def twins(location: str, count: str) -> None:
 
 def append(location: str, row: str) -> None:
     write_deltalake(location, pa.Table.from_pylist([json.loads(row)]), mode="append")
+
+
+def add_columns(location: str) -> None:
+    """Adds columns that carbonload's SQL cannot describe."""
+    text = PrimitiveType("string")
+    DeltaTable(location).alter.add_columns(
+        [
+            Field("Region", text, metadata={"owner": "sales"}),
+            Field("xs", ArrayType(PrimitiveType("integer"), contains_null=False)),
+            Field("Place", StructType([Field("City", text, nullable=False)])),
+        ]
+    )
 
 
 def optimize(location: str) -> None:
@@ -121,6 +145,6 @@ def expire(location: str) -> None:
 
 
 if __name__ == "__main__":
-    commands: list[Callable[..., None]] = [filters, twins, append, optimize, expire]
+    commands: list[Callable[..., None]] = [filters, column_values, twins, append, add_columns, optimize, expire]
     next(command for command in commands if command.__name__ == sys.argv[1])(*sys.argv[2:])
     os._exit(0)  # deltalake's threads can abort the interpreter while it shuts down.

@@ -1,0 +1,111 @@
+package table
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/carbonload/carbonload/internal/table/delta"
+)
+
+// What must outlive checkpoints is kept in txn actions, under these application ids.
+const (
+	// lastSegmentTxn has the newest load's segment id as its version.
+	lastSegmentTxn = "carbonload.last_segment"
+	// segmentTxnPrefix is followed by a segmentRecord in JSON. The version is a Status.
+	segmentTxnPrefix = "carbonload.segment:"
+)
+
+// labelTxn has the labeled load's segment id as its version.
+func labelTxn(label string) string { return "carbonload.label:" + url.PathEscape(label) }
+
+// fenceTxn bars a load from committing.
+func fenceTxn(loadID string) string { return "carbonload.fence:" + loadID }
+
+// segmentRecord is what never changes about a segment. It is part of a txn's application id,
+// the one free text that every engine's checkpoints keep for good.
+type segmentRecord struct {
+	ID      string `json:"id"`
+	Load    string `json:"load"`
+	Started int64  `json:"started"`
+	Took    int64  `json:"took"`
+	Rows    int64  `json:"rows"`
+	Size    int64  `json:"size"`
+	Major   bool   `json:"major,omitempty"`
+}
+
+func (r segmentRecord) appID() string {
+	text, _ := json.Marshal(r) // Strings and integers never fail.
+	return segmentTxnPrefix + string(text)
+}
+
+// recordedSegment is a segment's record, with the txn that holds it and its status.
+type recordedSegment struct {
+	*segmentRecord
+	txn *delta.Txn
+}
+
+func (r recordedSegment) status() Status { return Status(r.txn.Version) }
+
+// history is every segment that a table has had.
+type history struct {
+	// segments are in order.
+	segments []recordedSegment
+	loads    map[string]bool
+}
+
+func (h history) find(id string) (recordedSegment, bool) {
+	i, ok := slices.BinarySearchFunc(h.segments, id, func(r recordedSegment, id string) int { return compareSegments(r.ID, id) })
+	if !ok {
+		return recordedSegment{}, false
+	}
+	return h.segments[i], true
+}
+
+func (s *Snapshot) readHistory() history {
+	h := history{loads: make(map[string]bool, len(s.state.Txns))}
+	for appID, txn := range s.state.Txns {
+		text, ok := strings.CutPrefix(appID, segmentTxnPrefix)
+		if !ok {
+			continue
+		}
+		known, _ := s.records.Load(appID)
+		record, ok := known.(*segmentRecord)
+		if !ok {
+			if record = new(segmentRecord); json.Unmarshal([]byte(text), record) != nil {
+				continue
+			}
+			s.records.Store(appID, record)
+		}
+		h.segments, h.loads[record.Load] = append(h.segments, recordedSegment{record, txn}), true
+	}
+	slices.SortFunc(h.segments, func(a, b recordedSegment) int { return compareSegments(a.ID, b.ID) })
+	return h
+}
+
+// Committed reports whether the load with this id has committed, whatever became of its segment.
+func (s *Snapshot) Committed(loadID string) bool { return s.history().loads[loadID] }
+
+// Fenced reports whether the load with this id has been barred from committing.
+func (s *Snapshot) Fenced(loadID string) bool { return s.state.Has(fenceTxn(loadID)) }
+
+// AlreadyLoadedError says which segment a label was committed as. It matches ErrAlreadyLoaded.
+type AlreadyLoadedError struct{ Label, Segment string }
+
+func (e *AlreadyLoadedError) Error() string {
+	return fmt.Sprintf("label %.100q: %v", e.Label, ErrAlreadyLoaded)
+}
+
+func (e *AlreadyLoadedError) Unwrap() error { return ErrAlreadyLoaded }
+
+// CheckLabel fails with an *AlreadyLoadedError if a load with this label has been committed.
+// A commit does so too; asking before the load starts only saves its work.
+func (s *Snapshot) CheckLabel(label string) error {
+	if txn := s.state.Txns[labelTxn(label)]; txn != nil && label != "" {
+		return &AlreadyLoadedError{label, strconv.FormatInt(txn.Version, 10)}
+	}
+	return nil
+}

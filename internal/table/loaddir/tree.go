@@ -1,0 +1,176 @@
+package loaddir
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/table/delta"
+)
+
+// Tree is a table's folder. Its paths are relative to the table. It never follows a symbolic link.
+type Tree struct {
+	Store storage.Store
+	Table string
+}
+
+// Locate returns the absolute location of a path.
+func (t Tree) Locate(relative string) string { return storage.Join(t.Table, relative) }
+
+// WorkDir returns the absolute location of a load's work folder.
+func (t Tree) WorkDir(loadID string) string { return t.Locate(path.Join(WorkRoot, loadID)) }
+
+// list lists a folder that may not exist.
+func (t Tree) list(ctx context.Context, folder string) ([]storage.Entry, error) {
+	entries, err := t.Store.List(ctx, t.Locate(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// WorkFolders returns the ids of the loads that have a work folder.
+func (t Tree) WorkFolders(ctx context.Context) ([]string, error) {
+	entries, err := t.list(ctx, WorkRoot)
+	var ids []string
+	for _, entry := range entries {
+		if entry.IsDir && isID(entry.Name) {
+			ids = append(ids, entry.Name)
+		}
+	}
+	return ids, err
+}
+
+// RemoveWork deletes the work folders of these loads.
+func (t Tree) RemoveWork(ctx context.Context, loadIDs ...string) error {
+	for _, id := range loadIDs {
+		if err := t.Store.RemoveAll(ctx, t.WorkDir(id)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isPartitionFolder(entry storage.Entry) bool {
+	return entry.IsDir && strings.Contains(entry.Name, "=")
+}
+
+// Partitions returns the folders that lie below this many levels of col=value. After an error, it returns those that it found.
+func (t Tree) Partitions(ctx context.Context, depth int) (folders []string, err error) {
+	if depth == 0 {
+		return []string{""}, nil
+	}
+	parents, err := t.Partitions(ctx, depth-1)
+	for _, parent := range parents {
+		entries, listErr := t.list(ctx, parent)
+		err = errors.Join(err, listErr)
+		for _, entry := range entries {
+			if isPartitionFolder(entry) {
+				folders = append(folders, path.Join(parent, entry.Name))
+			}
+		}
+	}
+	return folders, err
+}
+
+// BlockFolder is one load's folder in one partition, as it was when it was listed.
+type BlockFolder struct {
+	LoadID  string
+	path    string
+	entries []storage.Entry
+}
+
+// IsEmpty reports whether the folder holds nothing at all.
+func (f BlockFolder) IsEmpty() bool { return len(f.entries) == 0 }
+
+// Blocks returns the paths of the files in the folder that a load may have written.
+func (f BlockFolder) Blocks() []string {
+	var files []string
+	for _, entry := range f.entries {
+		if !entry.IsDir && !entry.IsLink && blockName.MatchString(entry.Name) {
+			files = append(files, path.Join(f.path, entry.Name))
+		}
+	}
+	return files
+}
+
+func (t Tree) readBlockFolder(ctx context.Context, partition, loadID string) (folder BlockFolder, err error) {
+	folder = BlockFolder{LoadID: loadID, path: path.Join(partition, blockFolderPrefix+loadID)}
+	folder.entries, err = t.Store.List(ctx, t.Locate(folder.path))
+	return folder, err
+}
+
+// BlockFolders returns the block folders of all loads.
+func (t Tree) BlockFolders(ctx context.Context) ([]BlockFolder, error) {
+	return t.appendBlockFolders(ctx, nil, "")
+}
+
+func (t Tree) appendBlockFolders(ctx context.Context, folders []BlockFolder, parent string) ([]BlockFolder, error) {
+	entries, err := t.list(ctx, parent)
+	if parent != "" && slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.Name == delta.LogFolder }) {
+		return folders, nil // Another table was put here with LOCATION.
+	}
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if id, ok := loadOfFolder(entries[i].Name); ok && entries[i].IsDir {
+			var folder BlockFolder
+			if folder, err = t.readBlockFolder(ctx, parent, id); errors.Is(err, fs.ErrNotExist) {
+				err = nil // Its load has just removed it.
+			} else {
+				folders = append(folders, folder)
+			}
+		} else if isPartitionFolder(entries[i]) {
+			folders, err = t.appendBlockFolders(ctx, folders, path.Join(parent, entries[i].Name))
+		}
+	}
+	return folders, err
+}
+
+// RemoveBlocks deletes all but the files to keep from a load's block folders in these partitions. It goes on after an error.
+func (t Tree) RemoveBlocks(ctx context.Context, loadID string, partitions []string, keep PathSet) error {
+	var errs []error
+	for _, partition := range partitions {
+		folder, err := t.readBlockFolder(ctx, partition, loadID)
+		if err == nil {
+			errs = append(errs, t.Sweep(ctx, folder, func(file string) bool { return !keep.Has(file) }))
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Sweep deletes the doomed files of a block folder, and then the folders that this leaves empty.
+func (t Tree) Sweep(ctx context.Context, folder BlockFolder, doomed func(file string) bool) error {
+	var err error
+	left := len(folder.entries)
+	for _, entry := range folder.entries {
+		if file := path.Join(folder.path, entry.Name); !entry.IsDir && doomed(file) {
+			err = errors.Join(err, t.Store.Remove(ctx, t.Locate(file)))
+			left--
+		}
+	}
+	for empty := folder.path; left == 0 && empty != "."; empty = path.Dir(empty) {
+		if t.Store.Remove(ctx, t.Locate(empty)) != nil {
+			break // Something else is in it.
+		}
+	}
+	return err
+}
+
+// PathSet holds files to keep. It ignores case and Unicode composition because some file systems do:
+// there, a listing may spell a partition's folder otherwise than the log.
+type PathSet map[string]bool
+
+func foldPath(file string) string { return strings.ToLower(norm.NFC.String(file)) }
+
+// Add puts a file in the set.
+func (s PathSet) Add(file string) { s[foldPath(file)] = true }
+
+// Has reports whether a file is in the set.
+func (s PathSet) Has(file string) bool { return s[foldPath(file)] }
