@@ -1,5 +1,6 @@
 // Package parallel runs work on other goroutines, and repeats a panic in it on the goroutine
 // that waits for the work. There the caller can recover, where otherwise the process would end.
+// It also holds the CPU tokens that all the process's merging, encoding and compressing share.
 package parallel
 
 import (
@@ -34,18 +35,22 @@ func Start(work func() error) *Job {
 	job := &Job{done: make(chan struct{})}
 	go func() {
 		defer close(job.done)
-		defer func() {
-			switch value := recover().(type) {
-			case nil:
-			case *carriedPanic:
-				job.panicked = value
-			default:
-				job.panicked = &carriedPanic{value, debug.Stack()}
-			}
-		}()
-		job.err = work()
+		job.panicked, job.err = catch(work)
 	}()
 	return job
+}
+
+func catch(work func() error) (panicked *carriedPanic, err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case *carriedPanic:
+			panicked = value
+		default:
+			panicked = &carriedPanic{value, debug.Stack()}
+		}
+	}()
+	return nil, work()
 }
 
 // Wait returns the work's error once it has ended. If the work panicked, so does Wait,
