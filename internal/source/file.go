@@ -24,6 +24,8 @@ type File struct {
 	// DecoderMemory is the Request.Memory that decompressing the file takes, judged by its start.
 	// A scan may get by with less, or find that a later part needs more.
 	DecoderMemory int64 `json:"decoder_memory,omitempty"`
+	// Absent holds the places of the columns that the file lacks, which Input.Bind has made constants.
+	Absent []int `json:"absent,omitempty"`
 	// Layout means something to the format alone.
 	Layout json.RawMessage `json:"layout,omitempty"`
 }
@@ -49,6 +51,14 @@ func (f File) Probeable() bool { return f.Access == Random }
 
 // Compressed reports whether the file's name says that it is compressed as a whole.
 func (f File) Compressed() bool { return codec.ForName(f.Location) != nil }
+
+// isNamed reports whether the name ends with a format's extension, or with that and a codec's.
+func (f File) isNamed(extension string) bool {
+	if c := codec.ForName(f.Location); c != nil && extension != ".parquet" {
+		extension += c.Extension
+	}
+	return f.hasExtension(extension)
+}
 
 func (f File) hasExtension(extension string) bool {
 	return strings.EqualFold(f.Location[max(0, len(f.Location)-len(extension)):], extension)

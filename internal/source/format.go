@@ -13,6 +13,7 @@ import (
 type Driver struct {
 	Name string
 	// Extensions are the endings, in any case, of the names of its files.
+	// The ending of a codec may follow them.
 	Extensions []string
 	// BadRecordsExtension ends the name of a file of redirected bad records.
 	BadRecordsExtension string
@@ -49,7 +50,10 @@ type Input struct {
 	// Columns are those of each row that is made of it.
 	Columns []Column
 
+	spec   *Spec
 	stored storage.File
+	// folders is made by the first use of folderText.
+	folders map[string]string
 }
 
 // ReadAt reads the file as it is stored.

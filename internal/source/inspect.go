@@ -38,14 +38,16 @@ func (r *Reader) inspect(ctx context.Context, file *File) (warnings []string, er
 	}
 	defer in.stored.Close()
 	var found Inspection
+	columns := in.Columns
 	err = r.readHead(ctx, func(memory int64) (err error) {
+		in.File.Absent, in.Columns = nil, slices.Clone(columns) // undoes the Bind of an earlier try
 		found, err = format.Inspect(ctx, in, memory)
 		return err
 	})
 	if err == nil && found.Layout != nil {
 		file.Layout, err = json.Marshal(found.Layout)
 	}
-	file.Access, file.DecoderMemory = found.Access, found.DecoderMemory
+	file.Access, file.DecoderMemory, file.Absent = found.Access, found.DecoderMemory, in.File.Absent
 	return found.Warnings, err
 }
 

@@ -55,6 +55,7 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 	request.End = min(request.End, file.Size)
 	request.Proven = request.Proven || request.Start == 0
 	request.MaxRecord = cmp.Or(request.MaxRecord, MaxRecordSize)
+	request.Concurrency = max(request.Concurrency, 1)
 	request.Memory = cmp.Or(request.Memory, DefaultMemory)
 	nothing := Report{Start: request.Start, End: request.Start}
 	switch {
@@ -68,7 +69,10 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 		return nothing, err
 	}
 	defer in.stored.Close()
-	return format.Scan(ctx, in, request, sink)
+	report, err := format.Scan(ctx, in, request, sink)
+	report.Warnings.Add(BlankLine, report.BlankLines)
+	report.Warnings.Add(EmptyPartitionValue, report.EmptyPartitionValues)
+	return report, err
 }
 
 // Header returns what must stand above a file's bad records for them to load again, or nil.
@@ -92,8 +96,11 @@ func (r *Reader) BadRecordsExtension(file File) string {
 
 // formatFor chooses a file's Format.
 func (r *Reader) formatFor(file File) string {
+	if r.spec.FileFormat != "" {
+		return r.spec.FileFormat
+	}
 	for _, driver := range r.drivers[1:] {
-		if slices.ContainsFunc(driver.Extensions, file.hasExtension) {
+		if slices.ContainsFunc(driver.Extensions, file.isNamed) {
 			return driver.Name
 		}
 	}
@@ -115,6 +122,12 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	in := &Input{File: file, Columns: columns, spec: &r.spec}
+	for _, place := range file.Absent {
+		if err := in.supply(place); err != nil {
+			return nil, nil, err
+		}
+	}
 	stored, err := r.store.Open(ctx, file.Location)
 	if err != nil {
 		return nil, nil, err
@@ -123,5 +136,6 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 		stored.Close()
 		return nil, nil, changedError(file)
 	}
-	return r.formats[place], &Input{File: file, Columns: columns, stored: stored}, nil
+	in.stored = stored
+	return r.formats[place], in, nil
 }

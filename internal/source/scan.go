@@ -15,6 +15,9 @@ type Request struct {
 	Memory int64
 	// Scratch is the local folder for what does not fit Memory. Empty means the system's.
 	Scratch string
+	// Concurrency is how many goroutines the scan may keep busy, within Memory. Zero means one.
+	// The Sink is still called from one at a time, in the order of the file.
+	Concurrency int
 	// Progress, if set, is called with the number of stored bytes read since the last call.
 	Progress func(bytes int64)
 }
@@ -28,7 +31,9 @@ const (
 
 // Sink takes what a scan finds. An error from it stops the scan and comes back from Scan.
 type Sink interface {
-	// Rows takes about 128 KiB of packed rows, valid only during the call.
+	// Rows takes about 128 KiB of packed rows, valid only during the call. To keep them without a copy it
+	// may swap the batch's storage for an empty batch's, so the caller must hold no slice of that storage
+	// across the call, and afterwards may only reset the batch.
 	// offsets[i] places record i in its file, whatever the chunks: it is an offset in the decoded text, or a row's number.
 	Rows(batch *row.Batch, offsets []int64) error
 	// Reject takes each bad record, in order.
@@ -57,8 +62,11 @@ type Report struct {
 	// Lines counts all line ends between Start and End.
 	Lines int64
 	// Records counts the good and the bad, but neither blank lines nor comments.
-	Records              int64
-	BadRecords           int64
+	Records    int64
+	BadRecords int64
+	Warnings   Warnings
+
+	// BlankLines and EmptyPartitionValues are added to Warnings by Reader.Scan, until no format sets them.
 	BlankLines           int64
 	EmptyPartitionValues int64
 }

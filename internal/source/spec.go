@@ -17,6 +17,12 @@ type Spec struct {
 	LongStrings []int
 	// Constants gives, by name, the columns that are not read from the input, as value.Parse takes them. Nil is NULL.
 	Constants map[string]*string
+	// FileFormat is the name of the Driver of every file, or empty to go by each one's name and first bytes.
+	FileFormat string
+	// MissingIsNull reads a column that a file lacks, and that no folder supplies, as NULL.
+	MissingIsNull bool
+	// ExtraFails refuses a file that has a column which the table lacks.
+	ExtraFails bool
 	// CSV is read by that format alone, which takes its time zone from TimeZone too.
 	CSV schema.CSVOptions
 	// Force keeps a bad record as a row, with NULL for each bad field. It is still rejected.

@@ -74,7 +74,7 @@ func TestSpacedHeaderWarnsOfTrim(t *testing.T) {
 func TestBlankLinesAreCountedOrKept(t *testing.T) {
 	const text = "id,item\n1,nut\n\n,\n"
 	all, _, err := sourcetest.Load(t, sourcetest.Spec(t, itemColumns, nil), "data.csv", text)
-	if err != nil || all.Report != (source.Report{End: int64(len(text)), Lines: 4, Records: 1, BlankLines: 2}) {
+	if err != nil || all.Report.End != int64(len(text)) || all.Report.Lines != 4 || all.Report.Records != 1 || all.Report.Warnings.Count(source.BlankLine) != 2 {
 		t.Errorf("skipped: %+v, %v", all.Report, err)
 	}
 	all, _, err = sourcetest.Load(t, sourcetest.Spec(t, itemColumns, sourcetest.Options{"skip_empty_line": "false", "bad_records_action": "force"}), "data.csv", text)

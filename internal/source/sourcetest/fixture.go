@@ -144,6 +144,10 @@ func (s *Found) Rows(batch *row.Batch, offsets []int64) error {
 		s.Kept = append(s.Kept, spellValues(batch.Row(i), s.Columns))
 	}
 	s.Offsets = append(s.Offsets, offsets...)
+	// As a sink may, take the storage and use it for something else.
+	clear(batch.Data)
+	clear(batch.Ends)
+	*batch = row.Batch{}
 	return nil
 }
 
@@ -179,6 +183,7 @@ func (f *File) ScanInChunks(tb testing.TB, size int64) (all Found, redone int, e
 		all.Report.Lines += report.Lines
 		all.Report.Records += report.Records
 		all.Report.BadRecords += report.BadRecords
+		all.Report.Warnings.Merge(report.Warnings)
 		all.Report.BlankLines += report.BlankLines
 		all.Report.EmptyPartitionValues += report.EmptyPartitionValues
 	}

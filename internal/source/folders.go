@@ -1,0 +1,73 @@
+package source
+
+import (
+	"encoding/hex"
+	"path/filepath"
+	"strings"
+
+	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// nullFolder is how Hive and Spark spell NULL in a folder's name.
+const nullFolder = "__HIVE_DEFAULT_PARTITION__"
+
+// FolderValue returns the packed value that the nearest name=value folder of the file's path gives
+// a column, or nil if there is none. It counts only where the file lacks the column, and so does its error.
+func (in *Input) FolderValue(column Column) ([]byte, error) {
+	text, found := in.folderText(column)
+	switch isText := column.Type.Kind == schema.String || column.Type.Kind == schema.Binary; {
+	case !found:
+		return nil, nil
+	case text == nullFolder, text == "" && (column.EmptyIsNull || !isText):
+		return row.AppendNull(nil), nil
+	}
+	packed, err := value.Parse(nil, column.Type, text)
+	if err != nil {
+		return nil, FormatErrorf(0, "column %s comes from the name of a folder, but %v; rename the folder, or give the column another type", column.Name, err)
+	}
+	return packed, nil
+}
+
+func (in *Input) hasFolder(column Column) bool {
+	_, found := in.folderText(column)
+	return found
+}
+
+func (in *Input) folderText(column Column) (text string, found bool) {
+	if in.folders == nil && !in.spec.OwnBlocks {
+		in.folders = folderValues(in.File.Location)
+	}
+	if len(in.folders) > 0 {
+		text, found = in.folders[PlainName(column.Name)]
+	}
+	return text, found
+}
+
+// folderValues returns the values of a path's name=value folders, by PlainName.
+func folderValues(path string) map[string]string {
+	values := map[string]string{}
+	segments := strings.Split(filepath.ToSlash(path), "/")
+	for _, folder := range segments[:len(segments)-1] {
+		if name, text, found := strings.Cut(folder, "="); found {
+			values[PlainName(unescapeFolder(name))] = unescapeFolder(text)
+		}
+	}
+	return values
+}
+
+// unescapeFolder decodes each %XX. As in Hive, any other % is itself, which package url would refuse.
+func unescapeFolder(text string) string {
+	var decoded []byte
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '%' && i+2 < len(text) {
+			if code, err := hex.DecodeString(text[i+1 : i+3]); err == nil {
+				c, i = code[0], i+2
+			}
+		}
+		decoded = append(decoded, c)
+	}
+	return string(decoded)
+}
