@@ -32,7 +32,7 @@ func (p *parser) load() Statement {
 func (p *parser) paths() []string {
 	at := p.token
 	var paths []string
-	for path := range strings.SplitSeq(p.text("a path"), ",") {
+	for _, path := range splitPaths(p.text("a path")) {
 		if path = strings.TrimSpace(path); path == "" {
 			p.fail(at, "INPATH has an empty path; give files, folders or globs with commas between")
 			break
@@ -40,6 +40,27 @@ func (p *parser) paths() []string {
 		paths = append(paths, path)
 	}
 	return paths
+}
+
+// splitPaths cuts a list at its commas, but not at those between a pair of braces, as in {a,b}.csv.
+func splitPaths(list string) (paths []string) {
+	var commas []int
+	var braces []int // for each open brace, the number of commas before it
+	for at, c := range list {
+		switch last := len(braces) - 1; {
+		case c == ',':
+			commas = append(commas, at)
+		case c == '{':
+			braces = append(braces, len(commas))
+		case c == '}' && last >= 0:
+			commas, braces = commas[:braces[last]], braces[:last]
+		}
+	}
+	start := 0
+	for _, comma := range commas {
+		paths, start = append(paths, list[start:comma]), comma+1
+	}
+	return append(paths, list[start:])
 }
 
 func (p *parser) partitionValues() []PartitionValue {

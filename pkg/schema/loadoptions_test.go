@@ -24,8 +24,30 @@ func TestParseLoadOptions(t *testing.T) {
 		{pairs{"delimiter": `\|`}, delimiter("|"), ""},
 		{pairs{"delimiter": `\`}, delimiter(`\`), ""},
 		{pairs{"delimiter": " "}, delimiter(" "), ""},
-		{pairs{"delimiter": "¦¦"}, delimiter("¦"), `only "¦" is used`},
-		{pairs{"quotechar": "", "escapechar": `"`, "commentchar": "", "encoding": "utf-8", "fileheader": " "}, defaults, ""},
+		{pairs{"delimiter": "¦¦"}, delimiter("¦¦"), ""},
+		{pairs{"quotechar": ""}, func(o *options) { o.CSV.Quote, o.CSV.NoQuote = "", true }, ""},
+		{pairs{"quotechar": `"'`}, defaults, `only "\"" is used`},
+		{pairs{"fileformat": "JSON", "header": "true"}, func(o *options) { o.FileFormat = "json" }, "HEADER has no effect while FILEFORMAT is json"},
+		{
+			pairs{"skip_header": "2", "skip_footer": "1", "missing_columns": "null", "extra_columns": "Fail"},
+			func(o *options) {
+				o.CSV.SkipHeader, o.CSV.SkipFooter, o.CSV.MissingColumnsAreNull, o.CSV.ExtraColumnsFail = 2, 1, true, true
+			}, "",
+		},
+		{pairs{"null_if": "NA, n/a,", "cast": "true"}, func(o *options) { o.CSV.NullIf, o.CSV.Cast = []string{"NA", "n/a", ""}, true }, ""},
+		{pairs{"locale": "de_DE"}, func(o *options) { o.CSV.DecimalMark, o.CSV.GroupMarks = ",", "." }, ""},
+		{
+			pairs{"dialect": "MySQL", "delimiter": ",", "quotechar": `"`},
+			func(o *options) {
+				o.CSV.Dialect, o.CSV.Delimiter, o.CSV.UnenclosedEscape, o.CSV.LineSeparator = schema.MySQL, ",", `\`, "\n"
+				o.CSV.SkipEmptyLines, o.CSV.HeaderOptional = false, true
+			}, "",
+		},
+		{
+			pairs{"dialect": "postgres_csv", "header": "true", "skip_empty_line": "true"},
+			func(o *options) { o.CSV.Dialect, o.CSV.Delimiter, o.CSV.NullFormat = schema.PostgresCSV, ",", "" }, "",
+		},
+		{pairs{"escapechar": `"`, "commentchar": "", "encoding": "utf-8", "fileheader": " "}, defaults, ""},
 		{
 			pairs{"quotechar": "'", "escapechar": `\`, "commentchar": "#", "line_separator": `\r\n`},
 			func(o *options) {
@@ -49,7 +71,9 @@ func TestParseLoadOptions(t *testing.T) {
 			func(o *options) { o.CSV.Encoding, o.CSV.BinaryDecoder, o.CSV.MaxColumns = "GBK", "hex", 10 }, "",
 		},
 		{pairs{"complex_delimiter_level_3": "::"}, func(o *options) { o.CSV.ComplexDelimiters[2] = "::" }, ""},
-		{pairs{"complex_delimiter_level_1": `\001`}, func(o *options) { o.CSV.ComplexDelimiters[0] = `\001` }, "has no escapes"},
+		{pairs{"complex_delimiter_level_1": `\001`}, defaults, ""},
+		{pairs{"complex_delimiter_level_1": `\x`}, func(o *options) { o.CSV.ComplexDelimiters[0] = `\x` }, ""},
+		{pairs{"complex_delimiter_level_1": `\002`}, func(o *options) { o.CSV.ComplexDelimiters = [4]string{"\x02", "\x03", "\x04", "\x05"} }, ""},
 		{
 			pairs{"bad_records_action": "redirect", "bad_record_path": "Bad", "max_bad_records": "0"},
 			func(o *options) { o.BadRecordsAction, o.BadRecordPath, o.MaxBadRecords = schema.Redirect, "Bad", 0 }, "",
@@ -102,6 +126,15 @@ func TestParseLoadOptionsRefusals(t *testing.T) {
 		{"complex_delimiter_level_1", "", nil, "one or more characters"},
 		{"complex_delimiter_level_1", ";", pairs{"delimiter": ";"}, "must differ from DELIMITER"},
 		{"complex_delimiter_level_2", "$", pairs{"complex_delimiter_level_1": "$"}, "must differ"},
+		{"fileformat", "ORC", nil, "ORC and Avro are not read"},
+		{"fileformat", "xml", nil, "csv, json or parquet"},
+		{"dialect", "postgres", nil, "postgres_csv, postgres_text, mysql, hive or carbondata"},
+		{"locale", "de-CH", nil, "as the file does"},
+		{"locale", "es-MX", nil, "as the file does"},
+		{"skip_footer", "-1", nil, "from 0 to 1000000"},
+		{"null_if", strings.Repeat(",", 1000), nil, "limit of 1000 items"},
+		{"missing_columns", "ignore", nil, "FAIL or NULL"},
+		{"escape_unenclosed_field", ";", pairs{"delimiter": ";"}, "must differ from DELIMITER"},
 		{"header", "yes", nil, "true or false"},
 		{"fileheader", "a", pairs{"header": "true"}, "remove one of the two"},
 		{"fileheader", strings.Repeat(",", schema.MaxColumns), nil, "limit of 20000 columns"},

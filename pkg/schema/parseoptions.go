@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,13 +11,18 @@ import (
 	"unicode/utf8"
 )
 
-const maxLabel = 256
+const (
+	maxLabel        = 256
+	maxSkippedLines = 1_000_000
+	maxNullTexts    = 1000
+)
 
 // ParseLoadOptions checks and decodes the OPTIONS of LOAD DATA, given under
 // lower-case names. The warnings name options that have no effect. A failure is
 // an *Error. Date patterns, time zones and encodings are passed on unchecked.
 func ParseLoadOptions(given map[string]string) (options LoadOptions, warnings []string, err error) {
 	r := optionsReader{values: values{given: given}, LoadOptions: DefaultLoadOptions()}
+	r.readDialect()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		read, known := optionReaders[name]
 		if !known {
@@ -25,6 +31,7 @@ func ParseLoadOptions(given map[string]string) (options LoadOptions, warnings []
 		read(&r, name)
 	}
 	r.checkHeader()
+	r.separateLevels()
 	r.checkSeparators()
 	r.warnOfUnused()
 	if r.err != nil {
@@ -40,6 +47,9 @@ type optionsReader struct {
 
 // optionReaders holds, for each load option, the function that reads it when it is given.
 var optionReaders = map[string]func(r *optionsReader, name string){
+	"fileformat":                (*optionsReader).readFileFormat,
+	"dialect":                   func(*optionsReader, string) {}, // read before the others
+	"escape_unenclosed_field":   func(r *optionsReader, name string) { r.CSV.UnenclosedEscape = r.ascii(name, r.given[name]) },
 	"delimiter":                 (*optionsReader).readDelimiter,
 	"quotechar":                 (*optionsReader).readQuote,
 	"escapechar":                (*optionsReader).readEscape,
@@ -50,12 +60,23 @@ var optionReaders = map[string]func(r *optionsReader, name string){
 	"complex_delimiter_level_3": (*optionsReader).readComplexDelimiter,
 	"header":                    func(r *optionsReader, name string) { r.CSV.Header = r.boolean(name) },
 	"fileheader":                (*optionsReader).readFileHeader,
+	"skip_header":               func(r *optionsReader, name string) { r.CSV.SkipHeader = r.integer(name, 0, maxSkippedLines) },
+	"skip_footer":               func(r *optionsReader, name string) { r.CSV.SkipFooter = r.integer(name, 0, maxSkippedLines) },
+	"missing_columns": func(r *optionsReader, name string) {
+		r.CSV.MissingColumnsAreNull = r.choice(name, "FAIL", "NULL") == "NULL"
+	},
+	"extra_columns": func(r *optionsReader, name string) {
+		r.CSV.ExtraColumnsFail = r.choice(name, "IGNORE", "FAIL") == "FAIL"
+	},
 	"maxcolumns":                func(r *optionsReader, name string) { r.CSV.MaxColumns = r.integer(name, 1, MaxColumns) },
 	"encoding":                  (*optionsReader).readEncoding,
 	"skip_empty_line":           func(r *optionsReader, name string) { r.CSV.SkipEmptyLines = r.boolean(name) },
 	"trim":                      func(r *optionsReader, name string) { r.CSV.Trim = r.boolean(name) },
 	"serialization_null_format": func(r *optionsReader, name string) { r.CSV.NullFormat = r.given[name] },
 	"is_empty_data_bad_record":  func(r *optionsReader, name string) { r.CSV.EmptyIsBad = r.boolean(name) },
+	"null_if":                   (*optionsReader).readNullIf,
+	"locale":                    (*optionsReader).readLocale,
+	"cast":                      func(r *optionsReader, name string) { r.CSV.Cast = r.boolean(name) },
 	"dateformat":                func(r *optionsReader, name string) { r.CSV.DateFormat = r.given[name] },
 	"timestampformat":           func(r *optionsReader, name string) { r.CSV.TimestampFormat = r.given[name] },
 	"timezone":                  func(r *optionsReader, name string) { r.CSV.TimeZone = r.trimmed(name) },
@@ -82,6 +103,24 @@ func unknownOption(name string) error {
 		advice = "it is a table property, so give it in TBLPROPERTIES"
 	}
 	return &Error{Property: name, Message: fmt.Sprintf("unknown load option %.80q; %s", name, advice)}
+}
+
+func (r *optionsReader) readFileFormat(name string) {
+	if format := strings.ToLower(r.trimmed(name)); format == "orc" || format == "avro" {
+		r.fail(name, "cannot be %s: ORC and Avro are not read; export the data as Parquet, CSV or JSON", format)
+	}
+	r.FileFormat = r.choice(name, "csv", "json", "parquet")
+}
+
+// readNullIf drops the spaces around each item, unless it has nothing else.
+func (r *optionsReader) readNullIf(name string) {
+	if strings.Count(r.given[name], ",") >= maxNullTexts {
+		r.fail(name, "is past the limit of %d items", maxNullTexts)
+		return
+	}
+	for item := range strings.SplitSeq(r.given[name], ",") {
+		r.CSV.NullIf = append(r.CSV.NullIf, cmp.Or(strings.Trim(item, " \t"), item))
+	}
 }
 
 func (r *optionsReader) readFileHeader(name string) {
@@ -117,7 +156,7 @@ func (r *optionsReader) readEncoding(name string) {
 }
 
 func (r *optionsReader) readBinaryDecoder(name string) {
-	if r.trimmed(name) != "" {
+	if r.CSV.BinaryDecoder = ""; r.trimmed(name) != "" {
 		r.CSV.BinaryDecoder = r.choice(name, "base64", "hex")
 	}
 }
@@ -169,6 +208,13 @@ func (r *optionsReader) readLabel(name string) {
 
 // warnOfUnused names the options that other options leave with nothing to do.
 func (r *optionsReader) warnOfUnused() {
+	if r.FileFormat != "" && r.FileFormat != "csv" {
+		for _, name := range []string{"delimiter", "quotechar", "escapechar", "escape_unenclosed_field", "commentchar", "header", "fileheader"} {
+			if r.has(name) {
+				r.warn(name, "has no effect while FILEFORMAT is %s", r.FileFormat)
+			}
+		}
+	}
 	if r.has("max_bad_records") && r.BadRecordsAction == Fail {
 		r.warn("max_bad_records", "has no effect while BAD_RECORDS_ACTION is FAIL: the first bad record fails the load")
 	}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -21,6 +22,11 @@ func (r *optionsReader) decode(name string) string {
 		r.refuse(name, `a character, or an escape such as \t, \001 or \u0001`)
 		return ""
 	}
+	return unescape(text)
+}
+
+// unescape decodes Java's escapes, and leaves any other backslash as it is.
+func unescape(text string) string {
 	return javaEscape.ReplaceAllStringFunc(text, func(escape string) string {
 		body := escape[1:]
 		if control, ok := javaControls[body]; ok {
@@ -59,15 +65,14 @@ func (r *optionsReader) ascii(name, text string) string {
 }
 
 func (r *optionsReader) readDelimiter(name string) {
-	if r.CSV.Delimiter = r.firstCharacter(name); r.CSV.Delimiter == "" {
-		r.refuse(name, "one character")
+	if r.CSV.Delimiter = r.decode(name); r.CSV.Delimiter == "" {
+		r.refuse(name, "one character or more")
 	}
 }
 
 func (r *optionsReader) readQuote(name string) {
-	if quote := r.ascii(name, r.firstCharacter(name)); quote != "" {
-		r.CSV.Quote = quote
-	}
+	r.CSV.Quote = r.ascii(name, r.firstCharacter(name))
+	r.CSV.NoQuote = r.CSV.Quote == ""
 }
 
 func (r *optionsReader) readEscape(name string) {
@@ -91,10 +96,20 @@ func (r *optionsReader) readComplexDelimiter(name string) {
 	if text == "" {
 		r.refuse(name, "one or more characters")
 	}
-	if javaEscape.MatchString(text) {
-		r.warn(name, "%.80q is taken as it is written: this option has no escapes", text)
+	r.CSV.ComplexDelimiters[level] = unescape(text)
+}
+
+func levelOption(level int) string { return "complex_delimiter_level_" + strconv.Itoa(level+1) }
+
+// separateLevels moves each default separator past those of the levels above it,
+// so that giving byte 2 for level 1 makes the others 3, 4 and 5, as in Hive.
+func (r *optionsReader) separateLevels() {
+	levels := r.CSV.ComplexDelimiters[:]
+	for level := range levels {
+		for !r.has(levelOption(level)) && slices.Contains(levels[:level], levels[level]) {
+			levels[level] = string(rune(levels[level][0] + 1))
+		}
 	}
-	r.CSV.ComplexDelimiters[level] = text
 }
 
 // checkSeparators refuses a character that is given two meanings.
@@ -115,19 +130,20 @@ func (r *optionsReader) checkSeparators() {
 	differ("delimiter", csv.Delimiter, "escapechar", csv.Escape)
 	differ("delimiter", csv.Delimiter, "commentchar", csv.Comment)
 	differ("commentchar", csv.Comment, "quotechar", csv.Quote)
+	differ("escape_unenclosed_field", csv.UnenclosedEscape, "delimiter", csv.Delimiter)
+	differ("escape_unenclosed_field", csv.UnenclosedEscape, "quotechar", csv.Quote)
+	differ("escape_unenclosed_field", csv.UnenclosedEscape, "commentchar", csv.Comment)
 	differ("complex_delimiter_level_2", csv.ComplexDelimiters[1], "complex_delimiter_level_1", csv.ComplexDelimiters[0])
-	for level, text := range csv.ComplexDelimiters {
-		// The defaults are left out, because byte 1 is a common delimiter of flat files.
-		if name := "complex_delimiter_level_" + strconv.Itoa(level+1); r.has(name) {
-			differ(name, text, "delimiter", csv.Delimiter)
-		}
+	for level := range csv.ComplexDelimiters {
+		// Defaults and escapes are left out, because byte 1 is a common delimiter of flat files.
+		differ(levelOption(level), r.given[levelOption(level)], "delimiter", csv.Delimiter)
 	}
 
 	lineEnds := csv.LineSeparator
 	if lineEnds == "" {
 		lineEnds = "\r\n"
 	}
-	for _, option := range [][2]string{{"delimiter", csv.Delimiter}, {"quotechar", csv.Quote}, {"commentchar", csv.Comment}} {
+	for _, option := range [][2]string{{"delimiter", csv.Delimiter}, {"quotechar", csv.Quote}, {"commentchar", csv.Comment}, {"escape_unenclosed_field", csv.UnenclosedEscape}} {
 		if name, text := option[0], option[1]; text != "" && strings.Contains(lineEnds, text) {
 			r.fail(name, "cannot be %q, which ends a line; see LINE_SEPARATOR", text)
 		}
