@@ -3,11 +3,9 @@ package table
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/carbonload/carbonload/internal/table/delta"
 )
@@ -77,24 +75,26 @@ func rowsOf(add *delta.Add) int64 {
 
 // blocksOf returns the live blocks in order.
 func blocksOf(state *delta.State) []Block {
-	unsorted := make([]Block, 0, len(state.Files))
-	bySegment := map[string][]*Block{}
-	for path, add := range state.Files {
-		unsorted = append(unsorted, blockOf(path, add))
-		block := &unsorted[len(unsorted)-1]
-		bySegment[block.Segment] = append(bySegment[block.Segment], block)
+	// Blocks are large, so small keys are sorted in their place.
+	type key struct {
+		segment                 segmentKey
+		rangeIndex, index, from int
 	}
-	blocks := make([]Block, 0, len(unsorted))
-	for _, id := range slices.SortedFunc(maps.Keys(bySegment), compareSegments) {
-		slices.SortFunc(bySegment[id], func(a, b *Block) int {
-			if order := cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index)); order != 0 {
-				return order
-			}
-			return strings.Compare(a.Path, b.Path)
-		})
-		for _, block := range bySegment[id] {
-			blocks = append(blocks, *block)
+	unsorted, keys := make([]Block, 0, len(state.Files)), make([]key, 0, len(state.Files))
+	for path, add := range state.Files {
+		block := blockOf(path, add)
+		keys = append(keys, key{keyOf(block.Segment), block.Range, block.Index, len(unsorted)})
+		unsorted = append(unsorted, block)
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if order := cmp.Or(a.segment.compare(b.segment), cmp.Compare(a.rangeIndex, b.rangeIndex), cmp.Compare(a.index, b.index)); order != 0 {
+			return order
 		}
+		return cmp.Compare(unsorted[a.from].Path, unsorted[b.from].Path)
+	})
+	blocks := make([]Block, len(keys))
+	for i, key := range keys {
+		blocks[i] = unsorted[key.from]
 	}
 	return blocks
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/carbonload/carbonload/internal/table/delta"
 )
@@ -35,6 +36,8 @@ type segmentRecord struct {
 	Rows    int64  `json:"rows"`
 	Size    int64  `json:"size"`
 	Major   bool   `json:"major,omitempty"`
+
+	key segmentKey
 }
 
 func (r segmentRecord) appID() string {
@@ -54,7 +57,8 @@ func (r recordedSegment) status() Status { return Status(r.txn.Version) }
 type history struct {
 	// segments are in order.
 	segments []recordedSegment
-	loads    map[string]bool
+	// loads returns the ids of the loads that made them.
+	loads func() map[string]bool
 }
 
 func (h history) find(id string) (recordedSegment, bool) {
@@ -66,7 +70,7 @@ func (h history) find(id string) (recordedSegment, bool) {
 }
 
 func (s *Snapshot) readHistory() history {
-	h := history{loads: make(map[string]bool, len(s.state.Txns))}
+	segments := make([]recordedSegment, 0, len(s.state.Txns))
 	for appID, txn := range s.state.Txns {
 		text, ok := strings.CutPrefix(appID, segmentTxnPrefix)
 		if !ok {
@@ -78,16 +82,23 @@ func (s *Snapshot) readHistory() history {
 			if record = new(segmentRecord); json.Unmarshal([]byte(text), record) != nil {
 				continue
 			}
+			record.key = keyOf(record.ID)
 			s.records.Store(appID, record)
 		}
-		h.segments, h.loads[record.Load] = append(h.segments, recordedSegment{record, txn}), true
+		segments = append(segments, recordedSegment{record, txn})
 	}
-	slices.SortFunc(h.segments, func(a, b recordedSegment) int { return compareSegments(a.ID, b.ID) })
-	return h
+	slices.SortFunc(segments, func(a, b recordedSegment) int { return a.key.compare(b.key) })
+	return history{segments, sync.OnceValue(func() map[string]bool {
+		loads := make(map[string]bool, len(segments))
+		for _, segment := range segments {
+			loads[segment.Load] = true
+		}
+		return loads
+	})}
 }
 
 // Committed reports whether the load with this id has committed, whatever became of its segment.
-func (s *Snapshot) Committed(loadID string) bool { return s.history().loads[loadID] }
+func (s *Snapshot) Committed(loadID string) bool { return s.history().loads()[loadID] }
 
 // Fenced reports whether the load with this id has been barred from committing.
 func (s *Snapshot) Fenced(loadID string) bool { return s.state.Has(fenceTxn(loadID)) }

@@ -81,11 +81,25 @@ func splitSegment(id string) (number, level int) {
 	return number, level
 }
 
-func compareSegments(a, b string) int {
-	aNumber, aLevel := splitSegment(a)
-	bNumber, bLevel := splitSegment(b)
-	return cmp.Or(cmp.Compare(aNumber, bNumber), cmp.Compare(aLevel, bLevel), cmp.Compare(a, b))
+// segmentKey is an id taken apart, to be compared many times.
+type segmentKey struct {
+	number, level int
+	id            string
 }
+
+func keyOf(id string) segmentKey {
+	number, level := splitSegment(id)
+	return segmentKey{number, level, id}
+}
+
+func (k segmentKey) compare(other segmentKey) int {
+	if k.number != other.number {
+		return cmp.Compare(k.number, other.number)
+	}
+	return cmp.Or(cmp.Compare(k.level, other.level), cmp.Compare(k.id, other.id))
+}
+
+func compareSegments(a, b string) int { return keyOf(a).compare(keyOf(b)) }
 
 // bySegment cuts blocks that are in order into those of each segment.
 func bySegment(blocks []Block) map[string][]Block {
@@ -127,10 +141,14 @@ func (s *Snapshot) Segments() []Segment {
 		delete(blocks, record.ID)
 	}
 	for id, unrecorded := range blocks {
-		segments = append(segments, Segment{ID: id, Status: Success}.with(unrecorded))
+		place, _ := findSegment(segments, id)
+		segments = slices.Insert(segments, place, Segment{ID: id, Status: Success}.with(unrecorded))
 	}
-	slices.SortFunc(segments, func(a, b Segment) int { return compareSegments(a.ID, b.ID) })
 	return segments
+}
+
+func findSegment(segments []Segment, id string) (place int, found bool) {
+	return slices.BinarySearchFunc(segments, id, func(s Segment, id string) int { return compareSegments(s.ID, id) })
 }
 
 func (s Segment) with(blocks []Block) Segment {
@@ -157,7 +175,7 @@ func (s *Snapshot) LiveSegments(ids []string) ([]Segment, error) {
 	all := s.Segments()
 	var found []Segment
 	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(ids), compareSegments)) {
-		i, ok := slices.BinarySearchFunc(all, id, func(s Segment, id string) int { return compareSegments(s.ID, id) })
+		i, ok := findSegment(all, id)
 		if !ok {
 			return nil, failure.Usage.Errorf("the table has no segment %.40q; SHOW SEGMENTS lists them", id)
 		}

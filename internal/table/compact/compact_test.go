@@ -2,6 +2,8 @@ package compact_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -91,4 +93,27 @@ func TestRepeatReadsTheTableOnce(t *testing.T) {
 	tabletest.Equal(t, "merges", merges, loads/2+loads/4)
 	tabletest.Equal(t, "checkpoints read and written", []int{store.reads, store.writes}, []int{1, merges / tabletest.CheckpointInterval})
 	tabletest.Equal(t, "contents", f.Contents(), strings.Repeat("a", loads))
+}
+
+// BenchmarkRepeat gives the log's share of each merge in a MINOR compaction of many segments.
+func BenchmarkRepeat(b *testing.B) {
+	for _, loads := range []int{100, 1000} {
+		b.Run(fmt.Sprint("segments=", loads), func(b *testing.B) {
+			merges := 0
+			for b.Loop() {
+				b.StopTimer()
+				f := tabletest.New(b, tabletest.Plain)
+				for snapshot, err := f.Open(), error(nil); snapshot.Version < int64(loads); snapshot, err = snapshot.Refresh(b.Context()) {
+					tabletest.Must(b, errors.Join(err, tabletest.Append("a")(f, snapshot)))
+				}
+				b.StartTimer()
+				tabletest.Must(b, compact.Repeat(b.Context(), f.Open(), compact.Minor, func(s *table.Snapshot, choice *compact.Choice) error {
+					merges++
+					_, err := f.Merge(s, choice)
+					return err
+				}))
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(merges), "us/merge")
+		})
+	}
 }

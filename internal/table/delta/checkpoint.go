@@ -13,14 +13,18 @@ import (
 	"github.com/carbonload/carbonload/internal/storage"
 )
 
-// checkpointInterval bounds the commits that opening a table reads one by one.
-const checkpointInterval = 20
+// These bound what opening a table reads as JSON, which is several times slower than a checkpoint.
+const (
+	checkpointInterval = 20
+	checkpointActions  = 10_000
+)
 
-// checkpointFollows reports whether the next version needs a checkpoint. Each is
+// checkpointFollows reports whether the next version, with this many actions, needs a checkpoint. Each is
 // the task of one committer, and of all later ones if that one failed.
-func (s *State) checkpointFollows() bool {
+func (s *State) checkpointFollows(actions int) bool {
 	next := s.Version + 1
-	return next%checkpointInterval == 0 || next-s.checkpoint > 2*checkpointInterval
+	return next%checkpointInterval == 0 || next-s.checkpoint > 2*checkpointInterval ||
+		s.actionsSinceCheckpoint+actions > max(checkpointActions, len(s.Files)/10)
 }
 
 func hasUnknownFields(a Action) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (r *checkpointReader) readUnknown() {
 		if len(path) < 2 || bodies[path[0]] == nil || knows(bodies[path[0]], path[1]) || strings.HasSuffix(path[1], "_parsed") {
 			continue
 		}
-		r.scanColumn(column, func(row int, v parquet.Value) {
+		r.scanColumn(column, math.MaxInt, func(row int, v parquet.Value) {
 			if !v.IsNull() {
 				used[row] = append(used[row], path[1])
 			}
@@ -124,11 +125,13 @@ type group[T any] struct {
 	reader *checkpointReader
 	name   string
 	slot   func(*Action) **T
+	// end is the row after the last of them, past which their columns need not be read.
+	end int
 }
 
 // readGroup starts an action in each row that has a value in a field which such actions require.
 func readGroup[T any](r *checkpointReader, name, required string, slot func(*Action) **T, set func(*T, parquet.Value)) group[T] {
-	g := group[T]{r, name, slot}
+	g, end := group[T]{r, name, slot, math.MaxInt}, 0
 	g.scan(required, 0, func(row int, v parquet.Value) {
 		if row == len(r.rows) {
 			r.rows = append(r.rows, Action{})
@@ -136,8 +139,10 @@ func readGroup[T any](r *checkpointReader, name, required string, slot func(*Act
 		if !v.IsNull() {
 			*slot(&r.rows[row]) = new(T)
 			set(g.at(row), v)
+			end = row + 1
 		}
 	})
+	g.end = end
 	return g
 }
 
@@ -191,7 +196,7 @@ func (g group[T]) scan(field string, nth int, visit func(row int, v parquet.Valu
 			continue
 		}
 		if nth == 0 {
-			g.reader.scanColumn(column, visit)
+			g.reader.scanColumn(column, g.end, visit)
 		}
 		nth--
 	}
@@ -209,17 +214,20 @@ func (r *checkpointReader) text(v parquet.Value) *string {
 	return text
 }
 
-func (r *checkpointReader) scanColumn(column int, visit func(row int, v parquet.Value)) {
+// scanColumn visits a column's values in the rows before end.
+func (r *checkpointReader) scanColumn(column, end int, visit func(row int, v parquet.Value)) {
 	row, buffer := -1, make([]parquet.Value, 256)
 	for _, rowGroup := range r.file.RowGroups() {
 		values := parquet.NewColumnChunkValueReader(rowGroup.ColumnChunks()[column])
-		for r.err == nil {
+		for r.err == nil && row < end {
 			n, err := values.ReadValues(buffer)
 			for _, v := range buffer[:n] {
 				if v.RepetitionLevel() == 0 {
 					row++
 				}
-				visit(row, v)
+				if row < end {
+					visit(row, v)
+				}
 			}
 			if errors.Is(err, io.EOF) {
 				break

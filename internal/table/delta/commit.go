@@ -60,7 +60,7 @@ func (l Log) Commit(ctx context.Context, base *State, operation string, prepare 
 		if won, err := l.putAfter(ctx, current, data); !won || err != nil {
 			return false, err
 		}
-		if current.checkpointFollows() {
+		if current.checkpointFollows(len(actions)) {
 			next := current.clone()
 			next.advance(data, actions)
 			_ = l.writeCheckpoint(context.WithoutCancel(ctx), next) // It only saves time, and a later commit tries again.

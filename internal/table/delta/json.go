@@ -93,15 +93,17 @@ func decodeAny(data []byte) ([]Action, error) {
 // EncodeCommit returns a commit with these actions. No two have the same bytes.
 func EncodeCommit(operation string, actions []Action) []byte {
 	info := commitInfo{Timestamp: time.Now().UnixMilli(), Operation: operation, EngineInfo: "carbonload", TxnID: newUUID()}
-	data := append(mustJSON(Action{CommitInfo: &info}), '\n')
+	var data bytes.Buffer
+	data.Write(append(mustJSON(Action{CommitInfo: &info}), '\n'))
 	for _, a := range actions {
 		line := mustJSON(a.withoutNulls())
 		if _, _, unknown := a.body(); unknown != nil && len(*unknown) > 0 {
 			line = fmt.Appendf(bytes.TrimSuffix(line, []byte("}}")), ",%s}", mustJSON(*unknown)[1:])
 		}
-		data = append(append(data, line...), '\n')
+		data.Write(line)
+		data.WriteByte('\n')
 	}
-	return data
+	return data.Bytes()
 }
 
 // withoutNulls fills in empty maps and lists, since JSON's null in their place makes a table unreadable.

@@ -94,9 +94,10 @@ func (l Log) Refresh(ctx context.Context, old *State) (*State, error) {
 		if current == old {
 			current = old.clone()
 		}
+		checkpointed := current.checkpointFollows(len(actions))
 		current.advance(data, actions)
-		if current.Version%checkpointInterval == 0 {
-			current.checkpoint = current.Version // If its committer failed to write it, the next Read notices.
+		if checkpointed { // If its committer failed to write it, the next Read notices.
+			current.checkpoint, current.actionsSinceCheckpoint = current.Version, 0
 		}
 	})
 	if err != nil {

@@ -213,3 +213,15 @@ func TestWidenStatsOfAColumnThatBecameIndexed(t *testing.T) {
 	slices.Reverse(after)
 	tabletest.Equal(t, "statistics", delta.WidenStats(`{"numRecords":3,"nullCount":{"c0":0}}`, before, after), `{"numRecords":3}`)
 }
+
+func TestLargeCommitGetsACheckpoint(t *testing.T) {
+	f := tabletest.New(t, tabletest.Plain)
+	tabletest.Must(t, f.DeltaLog().Commit(t.Context(), f.State(), "WRITE", func(*delta.State) (actions []delta.Action, _ error) {
+		for i := range 10_001 {
+			actions = append(actions, delta.Action{Add: &delta.Add{Path: fmt.Sprint(i)}})
+		}
+		return actions, nil
+	}))
+	f.Run(tabletest.Append())
+	tabletest.Equal(t, "checkpoints", checkpoints(f), []int64{1})
+}

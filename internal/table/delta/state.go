@@ -30,7 +30,8 @@ type State struct {
 	// fingerprint is that of this version's commit, which tells this table from a later one in the same place.
 	fingerprint fingerprint
 	// checkpoint is the newest version that is taken to have one.
-	checkpoint int64
+	checkpoint             int64
+	actionsSinceCheckpoint int
 	// badPath says why a file is missing from Files or Tombstones.
 	badPath error
 }
@@ -68,6 +69,7 @@ func (s *State) CheckSupported() error {
 // advance moves to the next version, whose commit is data and holds actions.
 func (s *State) advance(data []byte, actions []Action) {
 	s.Version++
+	s.actionsSinceCheckpoint += len(actions)
 	s.fingerprint = fingerprintOf(data, int64(len(data)))
 	s.apply(actions)
 }
