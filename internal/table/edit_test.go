@@ -119,7 +119,7 @@ func TestEachCallOfEachEditFails(t *testing.T) {
 	for kind, edit := range editKinds {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			failEachCallOf(t, threeSegments(t), edit.run, strings.TrimPrefix("abc", edit.removes)+edit.adds)
+			failEachCallOf(t, threeSegments(t), edit.run, strings.Replace("abc", edit.removes, "", 1)+edit.adds)
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// LogFolder, in a table's folder, holds the log.
+	// LogFolder holds the log, in a table's folder.
 	LogFolder          = "_delta_log"
 	lastCheckpointName = "_last_checkpoint"
 	versionDigits      = 20

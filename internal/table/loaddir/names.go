@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// WorkRoot, in a table's folder, holds the work folders.
+	// WorkRoot holds the work folders, in a table's folder.
 	WorkRoot          = "_carbonload"
 	blockFolderPrefix = "load-"
 	// idRandom is the number of characters that give a load's id 80 random bits.
