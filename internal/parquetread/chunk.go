@@ -132,6 +132,7 @@ func (c *chunkReader) readDictionary(page *storedPage) error {
 // open starts to decode a data page.
 func (c *chunkReader) open(page *storedPage) error {
 	d := &c.decoder
+	d.releaseLongValues(&c.pages.shared.memory)
 	if err := c.pages.read(page, &d.page, !c.pages.fits(page, &d.page, 0)); err != nil {
 		return err
 	}

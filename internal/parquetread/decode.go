@@ -46,6 +46,16 @@ func (d *pageDecoder) exhausted() bool { return d.left == 0 && d.groupLeft == 0 
 
 func (d *pageDecoder) drop() { d.left, d.groupLeft = 0, 0 }
 
+// releaseLongValues frees the buffers that grew to hold one long value, to make room for the next page's decompressor.
+func (d *pageDecoder) releaseLongValues(memory *budget) {
+	for _, buffer := range []*[]byte{&d.direct.in.buffer, &d.direct.rebuilt} {
+		if cap(*buffer) > 2*max(d.page.window, maxRebuilt) {
+			memory.release(*buffer)
+			*buffer, d.direct.in.data, d.plain.data = nil, nil, nil
+		}
+	}
+}
+
 func (d *pageDecoder) usesDictionary() bool {
 	return d.encoding == format.RLEDictionary || d.encoding == format.PlainDictionary //nolint:staticcheck // older writers use it
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/carbonload/carbonload/internal/parquetread"
 	"github.com/carbonload/carbonload/internal/parquetread/blocktest"
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -29,9 +30,12 @@ func TestReadsFilesOfOtherEngines(t *testing.T) {
 		rest := row.Skip(packed, width)
 		want, packed = append(want, packed[:len(packed)-len(rest)]), rest
 	}
-	for name := range strings.FieldsSeq(string(read(t, "files"))) {
+	for i, name := range strings.Fields(string(read(t, "files"))) {
 		t.Run(name, func(t *testing.T) {
-			expectRowsUnderAnyStrategy(t, read(t, name), definition, want)
+			reader := open(t, read(t, name), definition, parquetread.Options{Scratch: t.TempDir()})
+			expectRows(t, reader, want)
+			parquetread.Strategies[i%len(parquetread.Strategies)](reader)
+			blocktest.Equal(t, "through scratch", scan(reader).rows, want)
 		})
 	}
 }

@@ -48,7 +48,7 @@ type file struct {
 	groups    []groupSummary
 	// latest is the row group last decoded.
 	latest atomic.Pointer[decodedGroup]
-	// memory is about how many bytes all this takes.
+	// memory is about how many bytes all this takes, less leafMemory for each leaf.
 	memory int64
 }
 

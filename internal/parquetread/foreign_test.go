@@ -105,8 +105,15 @@ func TestReadsFilesOfParquetGo(t *testing.T) {
 			t.Run(fmt.Sprint(codec.CompressionCodec(), " v", version), func(t *testing.T) {
 				data := blocktest.Foreign(t, written, parquet.Compression(codec), parquet.DataPageVersion(version),
 					parquet.PageBufferSize(1024), parquet.MaxRowsPerRowGroup(700))
-				expectRowsUnderAnyStrategy(t, data, recordDefinition, rows)
-				expectRowsUnderAnyStrategy(t, editFooter(t, data, dropIndexes), recordDefinition, rows)
+				expectRows(t, open(t, data, recordDefinition, parquetread.Options{}), rows)
+				expectRows(t, open(t, editFooter(t, data, dropIndexes), recordDefinition, parquetread.Options{}), rows)
+
+				const few = 200 // a small page is slow to take through scratch
+				data = blocktest.Foreign(t, written[:few], parquet.Compression(codec), parquet.DataPageVersion(version), parquet.PageBufferSize(1024))
+				if version == 1 {
+					data = editFooter(t, data, dropIndexes)
+				}
+				expectRowsUnderAnyStrategy(t, data, recordDefinition, rows[:few])
 			})
 		}
 	}

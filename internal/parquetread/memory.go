@@ -13,15 +13,16 @@ const (
 	rowCopies = 3
 	// fixedMemory covers the windows, and a decompressor for any block that we write.
 	fixedMemory = 4 << 20
-	// leafMemory covers what a scan keeps about each scalar column or member.
-	leafMemory = 1 << 10
+
+	// leafMemory covers what is kept about each scalar column or member of a file. No scratch file can take that,
+	// and loading a table keeps more, so it is allowed beside the budget, for up to maxAllowedLeaves of them.
+	leafMemory       = 1 << 10
+	maxAllowedLeaves = 64 << 10
 )
 
-// MemoryFor returns an Options.Memory that reads any of our blocks with so many scalar columns
-// and members, and with no packed row longer than longestRow. More memory only saves time.
-func MemoryFor(longestRow int64, leaves int) int64 {
-	return rowCopies*longestRow + fixedMemory + leafMemory*int64(leaves)
-}
+// MemoryFor returns an Options.Memory that reads any of our blocks in which
+// no packed row is longer than longestRow. More memory only saves time.
+func MemoryFor(longestRow int64) int64 { return rowCopies*longestRow + fixedMemory }
 
 // MemoryError says that a file cannot be read within Options.Memory.
 type MemoryError struct {

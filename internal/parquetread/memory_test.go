@@ -1,7 +1,6 @@
 package parquetread_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -43,14 +42,14 @@ func liveHeap() int64 {
 }
 
 // expectRowsWithin checks the rows, and the live heap at some points of the scan.
-func expectRowsWithin(t *testing.T, memory int64, data []byte, definition string, want [][]byte) {
+func expectRowsWithin(t *testing.T, memory int64, leaves int, data []byte, definition string, want [][]byte) {
 	t.Helper()
 	before := liveHeap()
 	reader := open(t, data, definition, parquetread.Options{Memory: memory, Scratch: t.TempDir()})
 	var read, batches int
 	_, err := reader.Scan(t.Context(), []parquetread.Range{{End: reader.Rows()}}, func(batch *parquetread.Batch) error {
 		if batches++; batches&(batches-1) == 0 {
-			if held := liveHeap() - before; held > memory {
+			if held := liveHeap() - before; held > memory+int64(leaves)<<10 {
 				t.Errorf("at row %d the reader holds %d bytes of a budget of %d", read, held, memory)
 			}
 		}
@@ -94,6 +93,9 @@ func TestMemoryFollowsTheLongestRow(t *testing.T) {
 				members[i%8] = long(i)
 				return []any{members}
 			}},
+		{"the most columns", columnsOfType(20_000, "STRING"), schema.Settings{}, 20_000, 2, func(i int) []any {
+			return slices.Repeat([]any{text(i, 80)}, 20_000)
+		}},
 		{"many columns in many blocklets", columnsOfType(2000, "STRING"), schema.Settings{PageSize: 20, BlockletSize: 1}, 2000, 24, func(i int) []any {
 			return slices.Repeat([]any{text(i, 30)}, 2000)
 		}},
@@ -101,8 +103,17 @@ func TestMemoryFollowsTheLongestRow(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			rows := blocktest.Rows(c.rows, c.row)
 			longest := slices.MaxFunc(rows, func(a, b []byte) int { return len(a) - len(b) })
-			expectRowsWithin(t, parquetread.MemoryFor(int64(len(longest)), c.leaves), block(t, c.definition, c.settings, rows), c.definition, rows)
+			expectRowsWithin(t, parquetread.MemoryFor(int64(len(longest))), c.leaves, block(t, c.definition, c.settings, rows), c.definition, rows)
 		})
+	}
+}
+
+// The least --memory lets rows of 3 MiB load, and leaves 8 MiB for reading them back.
+func TestLongestRowsOfTheLeastBudget(t *testing.T) {
+	const definition = "(id INT, v STRING)"
+	rows := blocktest.Rows(6, func(i int) []any { return []any{i, strings.Repeat(text(i, 1<<10), 3<<10-100*(5-i))} })
+	for _, compressor := range []schema.Compressor{schema.Snappy, schema.Zstd} {
+		expectRowsWithin(t, 8<<20, 2, block(t, definition, schema.Settings{Compressor: compressor, PageSize: 4 << 20}, rows), definition, rows)
 	}
 }
 
@@ -133,7 +144,7 @@ func TestARowTooLongNamesTheMemoryThatReadsIt(t *testing.T) {
 		if !refused {
 			blocktest.Check(t, got.err)
 			blocktest.Equal(t, "rows", got.rows, rows)
-			if refusals == 0 || refusals > 4 || memory > parquetread.MemoryFor(2<<20, 2) {
+			if refusals == 0 || refusals > 4 || memory > parquetread.MemoryFor(2<<20) {
 				t.Errorf("a row of 2 MiB took %d refusals and %d bytes", refusals, memory)
 			}
 			return
@@ -153,7 +164,7 @@ func BenchmarkScan(b *testing.B) {
 	b.SetBytes(int64(len(data)))
 	for b.Loop() {
 		reader := open(b, data, definition, parquetread.Options{})
-		_, err := reader.Scan(context.Background(), []parquetread.Range{{End: reader.Rows()}}, func(*parquetread.Batch) error { return nil })
+		_, err := reader.Scan(b.Context(), []parquetread.Range{{End: reader.Rows()}}, func(*parquetread.Batch) error { return nil })
 		blocktest.Check(b, err)
 	}
 }

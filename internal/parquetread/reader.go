@@ -33,7 +33,8 @@ type Column struct {
 
 // Options say how a file is read.
 type Options struct {
-	// Memory is the most bytes that the Reader and one scan may hold. Zero means 512 MiB.
+	// Memory is the most bytes that the Reader and one scan may hold, beside
+	// 1 KiB for each scalar column or member of the file. Zero means 512 MiB.
 	Memory int64
 	// Scratch is the local folder for what does not fit. Empty means the system's.
 	Scratch string

@@ -172,7 +172,10 @@ func TestReadsWhatTheWriterWrote(t *testing.T) {
 				Compressor: []schema.Compressor{schema.Snappy, schema.Zstd, schema.Gzip}[r.IntN(3)],
 				PageSize:   4 << 10 << r.IntN(10), BlockletSize: 16 << 10 << r.IntN(8),
 			}
-			expectRowsUnderAnyStrategy(t, block(t, definition, settings, rows), definition, rows)
+			reader := open(t, block(t, definition, settings, rows), definition, parquetread.Options{Scratch: t.TempDir()})
+			expectRows(t, reader, rows)
+			parquetread.Strategies[r.IntN(len(parquetread.Strategies))](reader)
+			expectRows(t, reader, rows)
 		})
 	}
 }

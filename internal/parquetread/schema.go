@@ -136,7 +136,9 @@ func (p *schemaParser) parse(parent *node, depth int) (*node, error) {
 			return nil, damaged("column %q has the unknown type %d", n.name, element.Type.V)
 		}
 		n.physical, n.size, n.chunk = element.Type.V, storedSize(&element), len(p.leaves)
-		p.leaves = append(p.leaves, n)
+		if p.leaves = append(p.leaves, n); len(p.leaves) <= maxAllowedLeaves {
+			p.memory.used -= leafMemory
+		}
 	}
 	return n, nil
 }

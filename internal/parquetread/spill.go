@@ -46,8 +46,8 @@ func (s *scan) readLeafByLeaf(ctx context.Context, part *blockletPart) error {
 	return nil
 }
 
-// spillRounds cuts a blocklet into the rows that are spilled together. It follows the leaf with the shortest
-// index, which has the longest pages. A leaf without an index cannot be taken up again halfway, so then there is one round.
+// spillRounds cuts a blocklet into the rows that are spilled together, by the pages of the leaf with the
+// shortest index. A leaf without an index can only be read from its start, so then there is one round.
 func (s *scan) spillRounds(part *blockletPart) ([]Range, error) {
 	rounds := []Range{{End: part.rows.Len()}}
 	if len(part.chunks) == 0 {

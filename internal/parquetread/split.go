@@ -6,7 +6,7 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// RowAt maps a byte offset to the first row of the split that starts there. It never falls as the
+// RowAt maps a byte offset to the first row of the split that starts there. It never decreases as the
 // offset grows, and gives 0 and Rows at the two ends of the file, so however the bytes are cut, each
 // row is in one split. It takes rows to be spread evenly over their blocklet's bytes, and rounds up to a page.
 func (r *Reader) RowAt(offset int64) int64 {
