@@ -6,7 +6,8 @@ usage() {
   cat >&2 <<'END'
 usage: cluster.sh up DIR PORT           start, and print the hdfs:// URL; uses PORT to PORT+5
        cluster.sh down DIR              stop; the files stay for the next "up"
-       cluster.sh restart-datanode DIR  kill the DataNode, start it again and wait for it
+       cluster.sh restart-datanode DIR [-D KEY=VALUE]...
+                                        kill the first DataNode, start it again and wait for it
        cluster.sh failover DIR          make the other NameNode the active one
        cluster.sh kill-namenode DIR     kill the active NameNode and make the other one active
        cluster.sh dfs DIR ARGS...       run "hdfs dfs ARGS..."
@@ -16,6 +17,8 @@ usage: cluster.sh up DIR PORT           start, and print the hdfs:// URL; uses P
 
 DIR/conf serves as HADOOP_CONF_DIR, and DIR/env exports all that a client needs.
 "up" reads these variables:
+  HDFS_DATANODES=N     2 or 3 DataNodes, and as many copies of each file; the others take any free
+                       port, and DIR/datanode2.pid and DIR/datanode3.pid start with their process ids
   HDFS_HA=1            two NameNodes, behind the name service "testcluster"
   HDFS_KERBEROS=LEVEL  Kerberos, with protection "authentication", "integrity" or "privacy";
                        needs MIT Kerberos's krb5kdc, kdb5_util, kadmin.local and kinit
@@ -65,7 +68,7 @@ write_site() {
 configure() {
   local core=("fs.defaultFS=$url" "hadoop.tmp.dir=$dir/data" ipc.client.connect.retry.interval=200)
   local hdfs=(
-    dfs.replication=1 dfs.permissions.enabled=true dfs.heartbeat.interval=1 dfs.ls.limit=100
+    "dfs.replication=$datanodes" dfs.permissions.enabled=true dfs.heartbeat.interval=1 dfs.ls.limit=100
     dfs.namenode.safemode.extension=0 dfs.namenode.redundancy.considerLoad=false
     dfs.datanode.hostname=127.0.0.1 "dfs.datanode.address=127.0.0.1:$((port + 2))"
     dfs.datanode.ipc.address=127.0.0.1:0 dfs.datanode.http.address=127.0.0.1:0
@@ -193,9 +196,10 @@ await() {
   done
 }
 
+# start_datanode NAME ARGS...
 start_datanode() {
-  start datanode "${java[@]}" -Dlog.level=INFO "$datanode"
-  await datanode 'Successfully sent block report'
+  start "$1" "${java[@]}" -Dlog.level=INFO "$datanode" "${@:2}"
+  await "$1" 'Successfully sent block report'
 }
 
 format() {
@@ -206,9 +210,10 @@ format() {
 }
 
 up() {
-  local name namenodes=(nn1) url=hdfs://127.0.0.1:$port
+  local name n namenodes=(nn1) url=hdfs://127.0.0.1:$port datanodes=${HDFS_DATANODES:-1}
+  [[ $datanodes == [123] ]] || usage
   if [[ -n ${HDFS_HA:-} ]]; then namenodes=(nn1 nn2) url=hdfs://$service; fi
-  for name in kdc nn1 nn2 datanode; do
+  for name in kdc nn1 nn2 datanode{,2,3}; do
     if is_running "$name"; then die "a cluster is running in $dir; stop it with: cluster.sh down $dir"; fi
   done
   command -v java >/dev/null || die "Java is missing; on Debian: apt-get install default-jre-headless maven"
@@ -224,7 +229,10 @@ up() {
     await "$name" 'RPC up at'
   done
   if [[ -n ${HDFS_HA:-} ]]; then run_tool "$tools.DFSHAAdmin" -transitionToActive nn1 >&2; fi
-  start_datanode
+  start_datanode datanode
+  for ((n = 2; n <= datanodes; n++)); do
+    start_datanode "datanode$n" -D dfs.datanode.address=127.0.0.1:0 -D "dfs.datanode.data.dir=$dir/data/datanode$n"
+  done
   await nn1 'Leaving safe mode'
   await nn1 'processReport.*from storage'
   trap - EXIT
@@ -233,7 +241,7 @@ up() {
 
 down() {
   local name
-  for name in datanode nn2 nn1 kdc; do stop "$name"; done
+  for name in datanode{,2,3} nn2 nn1 kdc; do stop "$name"; done
 }
 
 # find_roles sets "active" and "standby".
@@ -266,7 +274,7 @@ case $action in
   down) down ;;
   restart-datanode)
     stop datanode
-    start_datanode
+    start_datanode datanode "$@"
     ;;
   failover)
     find_roles

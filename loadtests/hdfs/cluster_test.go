@@ -1,48 +1,50 @@
 //go:build integration && linux
 
-// Package hdfs_test runs the store against a cluster of its own, with Kerberos
-// and two NameNodes, whose servers it is free to kill.
+// Package hdfs_test runs the store, and whole loads, against clusters of its own, whose servers it is free to kill.
 package hdfs_test
 
-
-
 import (
-	"math/rand/v2"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/carbonload/carbonload/loadtests/testbed"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
 // cluster is a running cluster.
 type cluster struct{ testbed.HDFS }
 
+func TestMain(m *testing.M) {
+	os.Exit(testbed.Main(m))
+}
+
+// startCluster starts a cluster as the HDFS_ variables describe it, and makes it the one that clients use.
 func startCluster(t *testing.T) cluster {
-	t.Setenv("HDFS_HA", "1")
-	t.Setenv("HDFS_KERBEROS", cmp.Or(os.Getenv("HDFS_KERBEROS"), "privacy"))
 	started, url := testbed.StartHDFS(t)
 	c := cluster{started}
 	t.Setenv("CARBONLOAD_TEST_HDFS", url)
 	t.Setenv("HADOOP_CONF_DIR", c.file("conf"))
-	t.Setenv("KRB5_CONFIG", c.file("kdc/krb5.conf"))
-	t.Setenv("KRB5CCNAME", "FILE:"+c.file("kdc/tickets"))
-	t.Setenv("KRB5_CLIENT_KTNAME", "")
 	return c
 }
 
 func (c cluster) file(name string) string { return filepath.Join(string(c.HDFS), name) }
 
 func TestKerberosAndHA(t *testing.T) {
+	t.Setenv("HDFS_HA", "1")
+	t.Setenv("HDFS_KERBEROS", cmp.Or(os.Getenv("HDFS_KERBEROS"), "privacy"))
 	c := startCluster(t)
+	t.Setenv("KRB5_CONFIG", c.file("kdc/krb5.conf"))
+	t.Setenv("KRB5CCNAME", "FILE:"+c.file("kdc/tickets"))
+	t.Setenv("KRB5_CLIENT_KTNAME", "")
 	t.Run("Suite", func(t *testing.T) {
 		f := storagetest.HDFS(t)
 		storagetest.Suite(t, f.Store, f.Root)
