@@ -98,6 +98,14 @@ func TestConfineFollowsLinksThatStayInside(t *testing.T) {
 	all.WantError(err, fs.ErrNotExist, "in/out/file")
 }
 
+func TestConfineChecksBothEndsOfARename(t *testing.T) {
+	all, confined := maze(t)
+	for _, names := range [][2]string{{"in/sub/file", "out/new"}, {"in/sub/file", "in/exit/new"}, {"out/file", "in/new"}, {"in/exit/file", "in/new"}} {
+		storagetest.WantFailure(t, confined.Store.Rename(t.Context(), all.At(names[0]), all.At(names[1])), failure.Environment, "--allow")
+	}
+	wantOutsideUntouched(all)
+}
+
 func TestConfineToOneFile(t *testing.T) {
 	all, _ := maze(t)
 	confined := all.Through(confine(all, all.At("out/file")))

@@ -26,9 +26,9 @@ func Explain(action, location string, err error) error {
 	case errors.Is(err, syscall.EROFS):
 		return failure.Environment.Errorf("%w; mount it for writing, or use another location", err)
 	case slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(err, cause) }):
-		return failure.Environment.Mark(err)
+		return failure.Environment.Default(err)
 	default:
-		return failure.ClassOf(err).Mark(err)
+		return failure.Transient.Default(err)
 	}
 }
 

@@ -103,4 +103,11 @@ type Entry struct {
 	Name   string
 	IsDir  bool
 	IsLink bool
+	// Size and ModTime are a file's, as Stat would give them, if the store lists them at no
+	// extra cost. Otherwise, and for folders and links, both are zero.
+	Size    int64
+	ModTime time.Time
 }
+
+// HasInfo reports whether Size and ModTime are known, which saves a Stat.
+func (e Entry) HasInfo() bool { return !e.ModTime.IsZero() }

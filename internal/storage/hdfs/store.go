@@ -141,6 +141,9 @@ func listFolder(client *gohdfs.Client, name string) ([]storage.Entry, error) {
 	entries := make([]storage.Entry, len(found))
 	for i, info := range found {
 		entries[i] = storage.Entry{Name: info.Name(), IsDir: info.IsDir(), IsLink: info.Mode()&fs.ModeSymlink != 0}
+		if info.Mode().IsRegular() && !info.IsDir() {
+			entries[i].Size, entries[i].ModTime = info.Size(), info.ModTime()
+		}
 	}
 	// The NameNode compares signed bytes, which puts non-ASCII names first.
 	slices.SortFunc(entries, func(a, b storage.Entry) int { return strings.Compare(a.Name, b.Name) })

@@ -37,6 +37,14 @@ func TestHDFS(t *testing.T) {
 	storagetest.Suite(t, f.Store, f.Root)
 }
 
+func TestHDFSListsSizes(t *testing.T) {
+	f := storagetest.HDFS(t)
+	f.Put("file", []byte("data"))
+	if entries, err := f.Store.List(t.Context(), f.Root); err != nil || len(entries) != 1 || !entries[0].HasInfo() || entries[0].Size != 4 {
+		t.Errorf("List = %+v, %v; want one file of 4 bytes", entries, err)
+	}
+}
+
 func TestHDFSConfined(t *testing.T) {
 	f := storagetest.HDFS(t)
 	store, err := storage.Confine(f.Store, []string{f.At("in")})

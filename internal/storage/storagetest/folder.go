@@ -132,6 +132,9 @@ func (f Folder) WantError(err, target error, name string) {
 	if !errors.Is(err, target) || !strings.Contains(err.Error(), strconv.Quote(f.At(name))) {
 		f.T.Errorf("got error %v; want %q about %q", err, target, name)
 	}
+	if err != nil && failure.ClassOf(failure.Internal.Default(err)) == failure.Internal {
+		f.T.Errorf("the error %v has no class", err)
+	}
 }
 
 // WantNoEffect checks that a PutIfAbsent has failed, and that the store vouches for it.

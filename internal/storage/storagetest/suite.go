@@ -133,7 +133,7 @@ func testWrongKind(f Folder) {
 
 func testList(f Folder) {
 	for _, name := range []string{"é", "b/inner", "a", "Z", ".hidden"} {
-		f.Put(name, nil)
+		f.Put(name, []byte(name))
 	}
 	got, err := f.Store.List(f.T.Context(), f.Root)
 	f.Must(err)
@@ -141,8 +141,11 @@ func testList(f Folder) {
 	if !slices.EqualFunc(got, want, func(a, b storage.Entry) bool { return a.Name == b.Name && a.IsDir == b.IsDir && !a.IsLink }) {
 		f.T.Errorf("List = %v, want %v", got, want)
 	}
-	if info, err := f.Store.Stat(f.T.Context(), f.At("b")); err != nil || !info.IsDir {
-		f.T.Errorf("Stat of a folder = %+v, %v", info, err)
+	for _, entry := range got {
+		info, err := f.Store.Stat(f.T.Context(), f.At(entry.Name))
+		if err != nil || info.IsDir != entry.IsDir || entry.HasInfo() && (entry.Size != info.Size || !entry.ModTime.Equal(info.ModTime)) {
+			f.T.Errorf("List gives %+v, but Stat %+v, %v", entry, info, err)
+		}
 	}
 }
 
