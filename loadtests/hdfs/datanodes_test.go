@@ -133,13 +133,15 @@ func (c cluster) testDeathInMidLoad(t *testing.T) {
 	storagetest.WantFailure(t, open.Close(), failure.Transient, table.At("open"))
 }
 
-// The NameNode adds no third block to a file until it has heard of the first.
+// Until the NameNode has heard of a file's first block it adds no third, and does not take the second for the last.
 func (c cluster) testLateBlockReports(t *testing.T) {
 	c.signal(t, "datanode3", syscall.SIGKILL)
 	c.MustRun(t, "restart-datanode", "-D", "dfs.blockreport.incremental.intervalMsec=1000")
 	f, data := storagetest.HDFS(t), storagetest.Noise(6*mib)
 	f.Put("file", data)
 	f.WantFile("file", data)
+	f.Put("short", data[:mib+1])
+	f.WantFile("short", data[:mib+1])
 	log, err := os.ReadFile(c.file("nn1.log"))
 	f.Must(err)
 	if !bytes.Contains(log, []byte("Not replicated yet: "+storage.ParseURL(f.At("file")).Path)) {

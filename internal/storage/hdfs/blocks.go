@@ -27,7 +27,7 @@ type blockChain struct {
 	file     *gohdfs.FileWriter
 	fileID   uint64
 	current  *blockSlot // Nil before the first block.
-	previous message    // The last block that was filled.
+	previous message    // The last block that was finished.
 }
 
 func newBlockChain(s *session, nodes *dataNodes, name string, file *gohdfs.FileWriter) *blockChain {
@@ -164,4 +164,24 @@ func (c *blockChain) addAvoiding(ctx context.Context, avoided []dataNode) (block
 		return err
 	})
 	return block, err
+}
+
+// complete ends the last block and closes the file, which the NameNode refuses until the DataNodes
+// have told it of every block. The client's Close names the last block only at its first try, and so
+// never succeeds if that came before the NameNode had heard of the block before it.
+func (c *blockChain) complete(ctx context.Context) (err error) {
+	if c.current != nil {
+		if c.previous, err = c.current.finish(); err != nil {
+			return err
+		}
+	}
+	client := c.session.client
+	request := fields{"src": c.name, "clientName": client.Name(), "fileId": c.fileID, "last": c.previous}
+	return storage.Retry(ctx, c.session.dataNodeTimeout, notReplicatedYet, func() error {
+		response, err := execute(client, "complete", request)
+		if err == nil && !response.get("result").Bool() {
+			return gohdfs.ErrReplicating
+		}
+		return err
+	})
 }

@@ -46,10 +46,10 @@ func notReady(err error) bool {
 	return class == "RetriableException" || class == "SafeModeException" || noNameNode(err) && mentions(err, "StandbyException")
 }
 
-// notReplicatedYet reports whether the NameNode wants to hear of a file's earlier blocks before it adds another.
+// notReplicatedYet reports whether the NameNode wants to hear of a file's earlier blocks before it goes on.
 func notReplicatedYet(err error) bool {
 	class, _ := exception(err)
-	return class == "NotReplicatedYetException"
+	return class == "NotReplicatedYetException" || errors.Is(err, gohdfs.ErrReplicating)
 }
 
 // noDataNode reports whether the NameNode found nowhere to put a block.

@@ -139,7 +139,7 @@ func (s *blockSlot) connect(ctx context.Context, block message) error {
 	return err
 }
 
-// finish ends the current block, and returns it as the NameNode wants it when it adds the next.
+// finish ends the current block, and returns it as the NameNode wants it in the next call.
 func (s *blockSlot) finish() (message, error) {
 	err := s.slot.Interface().(io.Closer).Close()
 	written := message{s.slot.Elem().FieldByName("Block").Interface().(proto.Message)}.child("b")

@@ -47,13 +47,12 @@ func (u *upload) run(ctx context.Context, source io.Reader) error {
 	}
 	err := u.send(ctx, source)
 	if err == nil {
-		// The NameNode refuses until the DataNodes have told it of the last block.
-		err = storage.Retry(ctx, u.session.dataNodeTimeout, gohdfs.IsErrReplicating, u.file.Close)
+		err = u.blocks.complete(ctx)
 	}
 	if err == nil {
 		return nil
 	}
-	// Close would pass off what was sent so far as the whole file.
+	// The file stays open, so that what was sent so far cannot pass for the whole.
 	_ = u.file.Abandon()
 	if noDataNode(err) && u.clusterIsFull() {
 		return syscall.ENOSPC
