@@ -14,6 +14,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
@@ -91,8 +92,9 @@ func (q *Query) addColumn(all []schema.Column, name string) error {
 	return nil
 }
 
+// indexOf ignores case, since a partition column keeps the capitals that another engine gave it.
 func indexOf(columns []schema.Column, name string) int {
-	return slices.IndexFunc(columns, func(c schema.Column) bool { return c.Name == name })
+	return slices.IndexFunc(columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
 // Columns returns the columns of the result. COUNT(*) is one BIGINT named "count".

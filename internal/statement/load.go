@@ -96,13 +96,14 @@ func staticValues(clause []ddl.PartitionValue, columns []schema.Column) (map[str
 	}
 	names, static := columnNames(columns), map[string]*string{}
 	for _, item := range clause {
-		place := slices.Index(names, item.Column)
+		// A partition column keeps the capitals that another engine gave it.
+		place := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, item.Column) })
 		if place < 0 {
 			return nil, failure.Usage.Errorf("PARTITION names %s, which is not a partition column; the table is partitioned by %s",
 				item.Column, strings.Join(names, ", "))
 		}
 		if item.Static {
-			static[item.Column] = item.Value
+			static[names[place]] = item.Value
 		}
 		if item.Value != nil {
 			if err := checkStaticValue(columns[place], *item.Value); err != nil {
