@@ -61,7 +61,7 @@ func (s *scan) afterLineEnd(stored *source.Cursor, size int) (window []byte, err
 		if window, err = extend(window, stored, size); err != nil {
 			return nil, err
 		}
-		next, atEOF := s.dialect.NextLine(window), stored.At >= s.in.File.Size
+		next, atEOF := s.dialect.NextLine(window, 0), stored.At >= s.in.File.Size
 		switch {
 		case next >= 0 && (next < len(window) || atEOF): // a CR at the very end may be half of a CRLF
 			return window[next-1:], nil

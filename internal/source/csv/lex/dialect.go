@@ -8,6 +8,8 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -15,50 +17,65 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// none stands for an escape or comment character that is not in use. It equals no byte.
+// none stands for a character that is not in use. It equals no byte.
 const none = -1
 
 // Dialect is the punctuation of a file.
 type Dialect struct {
-	delimiter       string
-	lineSeparator   string // empty for any of LF, CRLF and CR
-	quote           byte
-	escape, comment int
-	trim            bool
+	delimiter          string
+	lineSeparator      string // empty for any of LF, CRLF and CR
+	quote, comment     int
+	escape, bareEscape int // inside quotes, and outside
+	trim               bool
+	// numericEscapes adds PostgreSQL's \101 and \x41 to what bareEscape starts.
+	numericEscapes bool
+	// unescapesQuoted makes bareEscape mean the same inside quotes, as in MySQL.
+	unescapesQuoted bool
 }
 
 // NewDialect checks that the options' characters can be told apart.
 func NewDialect(options schema.CSVOptions, delimiter string) (*Dialect, error) {
-	if options.Escape == options.Quote {
+	if options.Dialect == schema.MySQL {
+		options.Escape = cmp.Or(options.Escape, options.UnenclosedEscape)
+	}
+	if options.NoQuote {
+		options.Quote, options.Escape = "", ""
+	} else if options.Escape == options.Quote {
 		options.Escape = "" // a doubled quote is always understood
 	}
-	lineEnds := options.LineSeparator
-	if lineEnds == "" {
-		lineEnds = "\r\n"
+	if err := checkPunctuation(&options, delimiter); err != nil {
+		return nil, err
 	}
+	return &Dialect{
+		delimiter: delimiter, lineSeparator: options.LineSeparator, quote: optional(options.Quote), comment: optional(options.Comment),
+		escape: optional(options.Escape), bareEscape: optional(options.UnenclosedEscape), trim: options.Trim,
+		numericEscapes:  options.Dialect == schema.PostgresText,
+		unescapesQuoted: options.Dialect == schema.MySQL && options.Escape == options.UnenclosedEscape,
+	}, nil
+}
+
+func checkPunctuation(options *schema.CSVOptions, delimiter string) error {
+	lineEnds := cmp.Or(options.LineSeparator, "\r\n")
 	switch {
-	case utf8.RuneCountInString(delimiter) != 1:
-		return nil, fmt.Errorf("DELIMITER must be one character, not %q", delimiter)
+	case delimiter == "" || len(delimiter) > lookahead:
+		return fmt.Errorf("DELIMITER must have from 1 to %d bytes, not %.80q", lookahead, delimiter)
 	case utf8.RuneCountInString(lineEnds) > 2:
-		return nil, fmt.Errorf("LINE_SEPARATOR must be one or two characters, not %q", lineEnds)
-	case len(options.Quote) != 1 || len(options.Escape) > 1 || len(options.Comment) > 1:
-		return nil, fmt.Errorf("QUOTECHAR, ESCAPECHAR and COMMENTCHAR must each be one ASCII character")
+		return fmt.Errorf("LINE_SEPARATOR must be one or two characters, not %q", lineEnds)
+	case len(options.Quote) != 1 && !options.NoQuote || max(len(options.Escape), len(options.UnenclosedEscape), len(options.Comment)) > 1:
+		return errors.New("QUOTECHAR, ESCAPECHAR, ESCAPE_UNENCLOSED_FIELD and COMMENTCHAR must each be one ASCII character")
 	}
 	roles := []struct{ name, text string }{
 		{"the line end", lineEnds}, {"DELIMITER", delimiter}, {"QUOTECHAR", options.Quote},
-		{"ESCAPECHAR", options.Escape}, {"COMMENTCHAR", options.Comment},
+		{"ESCAPECHAR", options.Escape}, {"ESCAPE_UNENCLOSED_FIELD", options.UnenclosedEscape}, {"COMMENTCHAR", options.Comment},
 	}
 	for i, role := range roles {
-		for _, earlier := range roles[:min(i, 3)] { // an escape and a comment never stand in the same place
-			if role.text != "" && strings.Contains(earlier.text, role.text) {
-				return nil, fmt.Errorf("%s must differ from %s, but both use %q", role.name, earlier.name, role.text)
+		for _, earlier := range roles[:min(i, 3)] { // the last three stand in different places
+			if strings.ContainsAny(earlier.text, role.text) {
+				return fmt.Errorf("%s must differ from %s, but both use %q", role.name, earlier.name, role.text)
 			}
 		}
 	}
-	return &Dialect{
-		delimiter: delimiter, lineSeparator: options.LineSeparator, quote: options.Quote[0],
-		escape: optional(options.Escape), comment: optional(options.Comment), trim: options.Trim,
-	}, nil
+	return nil
 }
 
 func optional(char string) int {
@@ -68,42 +85,14 @@ func optional(char string) int {
 	return int(char[0])
 }
 
-// Delimiter returns the character between fields.
+// Delimiter returns the text between fields.
 func (d *Dialect) Delimiter() string { return d.delimiter }
 
+// OpeningQuote returns the byte that starts a quoted field, or -1 if none does.
+func (d *Dialect) OpeningQuote() int { return d.quote }
+
 // Quote returns the character around quoted fields.
-func (d *Dialect) Quote() byte { return d.quote }
-
-// LineEnd returns the length of the line end that text starts with, or 0.
-func (d *Dialect) LineEnd(text []byte) int {
-	switch {
-	case len(text) == 0:
-		return 0
-	case d.lineSeparator != "":
-		if startsWith(text, d.lineSeparator) {
-			return len(d.lineSeparator)
-		}
-	case text[0] == '\r' && len(text) > 1 && text[1] == '\n':
-		return 2
-	case text[0] == '\n' || text[0] == '\r':
-		return 1
-	}
-	return 0
-}
-
-// NextLine returns the offset just past the first line end in text, quoted or not, or -1.
-func (d *Dialect) NextLine(text []byte) int {
-	var at int
-	if d.lineSeparator == "" {
-		at = bytes.IndexAny(text, "\r\n")
-	} else {
-		at = bytes.Index(text, []byte(d.lineSeparator))
-	}
-	if at < 0 {
-		return -1
-	}
-	return at + d.LineEnd(text[at:])
-}
+func (d *Dialect) Quote() byte { return byte(d.quote) }
 
 func startsWith(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && text[0] == prefix[0] && string(text[:len(prefix)]) == prefix
@@ -134,19 +123,19 @@ const (
 	Malformed
 )
 
-// Unquote returns the text of a field; that of a Malformed one is the field itself.
+// Unquote returns the text of a field; that of a Bare or Malformed one is the field itself.
 // Text that had to be rewritten lies in *scratch, which is grown as needed.
 func (d *Dialect) Unquote(field []byte, scratch *[]byte) ([]byte, Quoting) {
 	rest := field
 	if d.trim {
 		rest = TrimSpace(field)
 	}
-	if len(rest) == 0 || rest[0] != d.quote {
+	if len(rest) == 0 || int(rest[0]) != d.quote {
 		return field, Bare
 	}
-	rest = rest[1:]
+	quote, rest := rest[0], rest[1:]
 	at := d.indexSpecial(rest)
-	if at >= 0 && at == len(rest)-1 && rest[at] == d.quote {
+	if at >= 0 && at == len(rest)-1 && rest[at] == quote {
 		return rest[:at], Quoted
 	}
 	if cap(*scratch) < len(rest) {
@@ -157,9 +146,12 @@ func (d *Dialect) Unquote(field []byte, scratch *[]byte) ([]byte, Quoting) {
 		special := rest[at]
 		text, rest = append(text, rest[:at]...), rest[at+1:]
 		switch {
-		case len(rest) > 0 && (rest[0] == d.quote || rest[0] == special):
+		case len(rest) > 0 && (rest[0] == quote || rest[0] == special):
 			text, rest = append(text, rest[0]), rest[1:]
-		case special != d.quote:
+		case special != quote && d.unescapesQuoted && len(rest) > 0:
+			c, size := d.escaped(rest)
+			text, rest = append(text, c), rest[size:]
+		case special != quote:
 			text = append(text, special) // it escapes nothing, as in "C:\bin"
 		case len(rest) == 0:
 			return text, Quoted
@@ -176,10 +168,10 @@ func (d *Dialect) IsSimplyQuoted(field []byte) bool { return d.indexSpecial(fiel
 // indexSpecial finds the first quote or escape.
 func (d *Dialect) indexSpecial(text []byte) int {
 	if d.escape == none {
-		return bytes.IndexByte(text, d.quote)
+		return bytes.IndexByte(text, byte(d.quote))
 	}
 	for i, c := range text {
-		if c == d.quote || int(c) == d.escape {
+		if int(c) == d.quote || int(c) == d.escape {
 			return i
 		}
 	}

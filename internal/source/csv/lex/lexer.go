@@ -12,6 +12,7 @@ const (
 	fieldStart
 	lineStart // only together with fieldStart
 	afterEscape
+	afterBareEscape
 	inComment
 
 	inBareField state = 0
@@ -37,7 +38,7 @@ type recordEnd struct {
 type lexer struct {
 	dialect  *Dialect
 	alphabet alphabet
-	// maskable is false where the delimiter or the line end is too long for fastBlock.
+	// maskable is false where fastBlock cannot follow the line end, or escapes within a long delimiter.
 	maskable bool
 	// paired and lone are all ones if a line end may be both of its bytes, or just one.
 	paired, lone uint64
@@ -56,22 +57,26 @@ const (
 	// stepBlocks keeps the text of one step, its masks and its marks in the first-level cache.
 	stepBlocks = 128
 	stepSize   = stepBlocks * blockSize
-	// lookahead is the longest separator: two characters of four bytes.
-	lookahead = 8
+	// lookahead is the longest separator.
+	lookahead = 64
 )
 
 func (l *lexer) reset(d *Dialect) {
 	l.dialect, l.state, l.skip, l.irregular, l.lines = d, recordStart, 0, 0, 0
 	l.marks, l.ends = l.marks[:0], l.ends[:0]
 	// A byte that is not in use is looked for as the quote, which fastBlock then discounts.
-	l.alphabet = alphabet{delimiter: d.delimiter[0], quote: d.quote, first: '\r', second: '\n', escape: d.quote, comment: d.quote}
+	quote := byte(d.quote)
+	if d.quote == none {
+		quote = d.delimiter[0] // and refine discounts this
+	}
+	l.alphabet = alphabet{delimiter: d.delimiter[0], quote: quote, first: '\r', second: '\n', escape: quote, comment: quote}
 	if d.escape != none {
 		l.alphabet.escape = byte(d.escape)
 	}
 	if d.comment != none {
 		l.alphabet.comment = byte(d.comment)
 	}
-	l.maskable, l.paired, l.lone = len(d.delimiter) == 1, ^uint64(0), ^uint64(0)
+	l.maskable, l.paired, l.lone = len(d.delimiter) == 1 || !d.Escapes(), ^uint64(0), ^uint64(0)
 	switch separator := d.lineSeparator; {
 	case separator == "":
 	case len(separator) == 1:
@@ -90,6 +95,7 @@ func (l *lexer) lex(text []byte, size int, base uint32) {
 	if l.maskable {
 		blocks = min(size, len(text)-1) / blockSize
 		findMasks(l.masks[:blocks], text, &l.alphabet)
+		l.refine(l.masks[:blocks], text)
 	}
 	for i, at := 0, 0; at < size; i, at = i+1, at+blockSize {
 		var found findings
@@ -122,13 +128,15 @@ func (l *lexer) plainBlock(text []byte, size int) (found findings) {
 			l.skip = uint64(lineEnd - 1)
 		}
 		switch {
-		case l.state == inQuotes && c == l.dialect.quote:
+		case l.state == inQuotes && int(c) == l.dialect.quote:
 			l.state = afterQuote
 		case l.state == inQuotes && int(c) == l.dialect.escape:
 			found.irregular |= bit
 			l.state = afterEscape
 		case quoted:
 			l.state = inQuotes
+		case l.state == afterBareEscape:
+			l.state = inBareField
 		case lineEnd > 0:
 			found.separators |= bit
 			found.ends |= bit
@@ -137,14 +145,17 @@ func (l *lexer) plainBlock(text []byte, size int) (found findings) {
 		case startsWith(text[i:], l.dialect.delimiter):
 			found.separators |= bit
 			l.state, l.skip = fieldStart, uint64(len(l.dialect.delimiter)-1)
+		case int(c) == l.dialect.bareEscape:
+			found.irregular |= bit
+			l.state = afterBareEscape
 		case l.state == inBareField:
 		case l.state == afterQuote:
 			found.irregular |= bit
 			l.state = inBareField
-			if c == l.dialect.quote {
+			if int(c) == l.dialect.quote {
 				l.state = inQuotes
 			}
-		case c == l.dialect.quote:
+		case int(c) == l.dialect.quote:
 			l.state = inQuotes
 		case l.state == recordStart && int(c) == l.dialect.comment:
 			l.state = inComment

@@ -120,17 +120,25 @@ func (s *Scanner) Next() *Record {
 		s.err = cmp.Or(s.checkLimits(0, r.Len()), ErrTooLong)
 		return nil
 	}
-	r.next = r.end
-	if int(r.end) < s.lexed { // else the text ends without a line end
-		r.next += uint32(max(1, len(s.dialect.lineSeparator)))
-		if r.Text[r.end] == '\r' && r.Text[r.next] == '\n' && s.dialect.lineSeparator == "" {
-			r.next++
-		}
-	}
+	r.next = s.pastLineEnd(r.end)
 	r.SimpleQuotes, r.Offset, r.Line = end.irregular == s.last.irregular, s.Offset(), s.last.lines
 	s.start, s.last = r.next, end
 	s.nextEnd++
 	return r
+}
+
+// pastLineEnd returns the position of the record after the one that ends at end.
+func (s *Scanner) pastLineEnd(end uint32) uint32 {
+	if int(end) >= s.lexed { // the text ends without a line end
+		return end
+	}
+	if size := len(s.dialect.lineSeparator); size > 0 {
+		return end + uint32(size)
+	}
+	if text := s.record.Text; text[end] == '\r' && text[end+1] == '\n' {
+		return end + 2
+	}
+	return end + 1
 }
 
 // Batch returns the text of the record that Next just returned and of those that are
@@ -155,6 +163,9 @@ func (s *Scanner) checkLimits(size, fields int) error {
 
 // advance lexes until at least one more record is whole.
 func (s *Scanner) advance() bool {
+	if s.input == nil { // it was detached
+		return false
+	}
 	s.marks = s.marks[:copy(s.marks, s.marks[s.last.mark:])]
 	s.ends, s.nextEnd, s.last.mark = s.ends[:0], 0, 0
 	if s.spilledSize > 0 && s.spilled == nil { // the joined records are done
@@ -162,18 +173,11 @@ func (s *Scanner) advance() bool {
 		s.spilledSize, s.record.Text = 0, nil
 	}
 	for len(s.ends) == 0 && s.err == nil {
-		text := s.buffer[s.lexed-s.spilledSize:]
-		size := len(text)
-		if !s.atEOF {
-			size = max(0, size-lookahead) &^ (blockSize - 1)
-		}
+		size := s.lexable()
 		switch s.err = s.checkLimits(s.lexed-int(s.start), len(s.marks)); {
 		case s.err != nil:
 		case size > 0:
-			size = min(size, stepSize)
-			s.marks = slices.Grow(s.marks, size+blockSize)
-			s.lex(text, size, uint32(s.lexed))
-			s.lexed += size
+			s.step(size)
 		case !s.atEOF:
 			s.read()
 		case s.state&(inQuotes|afterEscape) != 0:
@@ -196,6 +200,21 @@ func (s *Scanner) advance() bool {
 		s.join()
 	}
 	return true
+}
+
+// lexable returns how many bytes of the buffer the next step can take.
+func (s *Scanner) lexable() int {
+	size := len(s.buffer) - (s.lexed - s.spilledSize)
+	if !s.atEOF {
+		size = max(0, size-lookahead) &^ (blockSize - 1)
+	}
+	return min(size, stepSize)
+}
+
+func (s *Scanner) step(size int) {
+	s.marks = slices.Grow(s.marks, size+blockSize)
+	s.lex(s.buffer[s.lexed-s.spilledSize:], size, uint32(s.lexed))
+	s.lexed += size
 }
 
 // read adds to the buffer.

@@ -2,10 +2,13 @@ package lex
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -51,11 +54,15 @@ func scanAll(tb testing.TB, input io.Reader, d *Dialect, limits Limits) (records
 		for i := 0; i < r.Len() && !p.Comment; i++ {
 			field := r.Field(i)
 			text, quoting := d.Unquote(field, &scratch)
-			if r.SimpleQuotes && len(field) > 0 && field[0] == d.quote && !bytes.Equal(text, field[1:len(field)-1]) {
+			if r.SimpleQuotes && len(field) > 0 && int(field[0]) == d.quote && !bytes.Equal(text, field[1:len(field)-1]) {
 				tb.Fatalf("%q is called simple", r.Raw())
 			}
-			if quoting == Malformed {
+			switch quoting {
+			case Malformed:
 				text = []byte(malformed)
+			case Bare:
+				text = d.Unescape(text, &scratch)
+			case Quoted:
 			}
 			p.Fields = append(p.Fields, string(text))
 		}
@@ -108,11 +115,27 @@ func (m *model) step() string {
 }
 
 func (m *model) bare() string {
-	start := m.rest
+	var b strings.Builder
 	for !m.atFieldEnd() {
-		m.step()
+		if m.takeByte(m.bareEscape) {
+			b.WriteString(m.afterEscape())
+		} else {
+			b.WriteString(m.step())
+		}
 	}
-	return start[:len(start)-len(m.rest)]
+	return b.String()
+}
+
+var numericEscape = regexp.MustCompile(`^([0-7]{1,3}|x[[:xdigit:]]{1,2})`)
+
+func (m *model) afterEscape() string {
+	if digits := numericEscape.FindString(m.rest); m.numericEscapes && digits != "" {
+		m.take(digits)
+		code, _ := strconv.ParseUint("0"+digits, 0, 16)
+		return string([]byte{byte(code)})
+	}
+	text := cmp.Or(m.step(), string(rune(m.bareEscape)))
+	return cmp.Or(map[string]string{"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\x00"}[text], text)
 }
 
 func (m *model) field() (text string, closed bool) {
@@ -120,7 +143,7 @@ func (m *model) field() (text string, closed bool) {
 	for m.trim && !m.atFieldEnd() && (m.take(" ") || m.take("\t")) {
 		continue
 	}
-	quote := int(m.quote)
+	quote := m.quote
 	if !m.takeByte(quote) {
 		m.rest = start
 		return m.bare(), true
@@ -128,6 +151,8 @@ func (m *model) field() (text string, closed bool) {
 	var b strings.Builder
 	for m.rest != "" {
 		switch {
+		case m.unescapesQuoted && m.takeByte(m.escape):
+			b.WriteString(m.afterEscape())
 		case m.takeByte(m.escape):
 			if m.rest != "" && int(m.rest[0]) != quote && int(m.rest[0]) != m.escape {
 				b.WriteByte(byte(m.escape))
@@ -136,9 +161,11 @@ func (m *model) field() (text string, closed bool) {
 		case !m.takeByte(quote):
 			b.WriteString(m.step())
 		case m.takeByte(quote):
-			b.WriteByte(m.quote)
+			b.WriteByte(byte(quote))
 		default:
-			if after := m.bare(); after != "" && (!m.trim || strings.Trim(after, " \t") != "") {
+			rest := m.rest
+			m.bare()
+			if after := rest[:len(rest)-len(m.rest)]; after != "" && (!m.trim || strings.Trim(after, " \t") != "") {
 				return malformed, true
 			}
 			return b.String(), true
@@ -189,6 +216,11 @@ func TestGrammar(t *testing.T) {
 		{name: "spaces around quotes", options: options{Trim: true}, text: ` "a,b" , "c" d`, want: [][]string{{"a,b", malformed}}},
 		{name: "apostrophes", options: options{Quote: "'"}, text: `'a,''b',"c`, want: [][]string{{"a,'b", `"c`}}},
 		{name: "wide delimiter", options: options{Delimiter: "¦"}, text: "a¦§¦\"¦\"", want: [][]string{{"a", "§", "¦"}}},
+		{name: "long delimiter", options: options{Delimiter: "::"}, text: `a:b:::c::"::"::::`, want: [][]string{{"a:b", ":c", "::", "", ""}}},
+		{name: "no quote", options: options{NoQuote: true}, text: "\"a,b\n\"c\"", want: [][]string{{`"a`, "b"}, {`"c"`}}},
+		{name: "bare escapes", options: options{UnenclosedEscape: `\`}, text: "a\\,\\\r\n\\t\\01,\\\\\n\"\\t\",\\\"\\", want: [][]string{{"a,\r\n\t\x001", `\`}, {`\t`, `"\`}}},
+		{name: "numeric escapes", options: options{Dialect: schema.PostgresText, UnenclosedEscape: `\`}, text: `\1011\x4Ag\xg\8`, want: [][]string{{"A1Jgxg8"}}},
+		{name: "MySQL's quotes", options: options{Dialect: schema.MySQL, UnenclosedEscape: `\`}, text: `"a\"\0\\",b`, want: [][]string{{"a\"\x00\\", "b"}}},
 		{name: "line separator", options: options{LineSeparator: "\r\n"}, text: "a\nb\r\nc\r", want: [][]string{{"a\nb"}, {"c\r"}}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -208,6 +240,10 @@ var dialects = []schema.CSVOptions{
 	{}, {Escape: `\`}, {Comment: "#"}, {Trim: true}, {Delimiter: "\t", Trim: true, Escape: `\`, Comment: "#"},
 	{Delimiter: "¦"}, {Delimiter: " ", Trim: true}, {Quote: "'", Escape: "#", Comment: "#"},
 	{LineSeparator: "\n"}, {LineSeparator: "\r\n", Comment: "#"}, {LineSeparator: "||"}, {LineSeparator: "§"}, {LineSeparator: "§|"},
+	{NoQuote: true}, {NoQuote: true, Comment: "#", Trim: true}, {Delimiter: "||"}, {Delimiter: "| |", Trim: true, Comment: "#"},
+	{Delimiter: strings.Repeat("|", lookahead)}, {Delimiter: "¦¦", NoQuote: true, LineSeparator: "§"}, {Delimiter: "||", UnenclosedEscape: `\`},
+	{UnenclosedEscape: `\`}, {UnenclosedEscape: `\`, Escape: `\`, Comment: "#", Trim: true, LineSeparator: "\r\n"},
+	{Dialect: schema.MySQL, UnenclosedEscape: `\`, LineSeparator: "\n"}, {Dialect: schema.PostgresText, UnenclosedEscape: `\`, NoQuote: true},
 }
 
 func checkAgainstModel(t *testing.T, text string, input io.Reader, d *Dialect) {
@@ -226,8 +262,10 @@ func checkAgainstModel(t *testing.T, text string, input io.Reader, d *Dialect) {
 
 // randomText is mostly well formed, so that it takes the fast path, with one odd spilled in every so many.
 func randomText(random *rand.Rand, d *Dialect, size, oddOneIn int) string {
-	quote := string(d.quote)
-	odd := []string{quote, quote + quote, `\`, `\` + quote, "#", " ", "\t", "\r", "\n", "\r\n", "|", "§", "¦", "\xc2", "\x00", d.delimiter}
+	quote := string(rune(max(d.quote, '"')))
+	odd := []string{
+		quote, quote + quote, `\`, `\\`, `\` + quote, "\\\n", `\x`, `\0`, "17", "#", " ", "\t", "\r", "\n", "\r\n", "|", "§", "¦", "\xc2", "\x00", d.delimiter,
+	}
 	ends := []string{"\n", "\r\n", "\r"}
 	if d.lineSeparator != "" {
 		ends = []string{d.lineSeparator}
@@ -272,6 +310,30 @@ func TestRecordsAcrossBuffers(t *testing.T) {
 	checkAgainstModel(t, b.String(), strings.NewReader(b.String()), d)
 }
 
+func TestDetachedScannersGiveTheSameRecords(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for _, options := range dialects {
+		d := dialectOf(t, options)
+		text := randomText(random, d, random.IntN(bufferSize/2), 1000) + strings.Repeat("x", random.IntN(2*bufferSize)) + randomText(random, d, 5000, 1000)
+		whole, s := NewScanner(strings.NewReader(text), d, roomy), NewScanner(iotest.HalfReader(strings.NewReader(text)), d, roomy)
+		for ready := s.Ready(); ready != nil; ready = s.Ready() {
+			part, end := s, s.Offset()+int64(len(ready))
+			if len(ready) <= MostDetached {
+				part = s.Detach()
+			}
+			for part.Offset() < end {
+				got, want := part.Next(), whole.Next()
+				if got.Offset != want.Offset || got.Line != want.Line || !bytes.Equal(got.Raw(), want.Raw()) || !bytes.Equal(got.Field(got.Len()-1), want.Field(want.Len()-1)) {
+					t.Fatalf("%#v: got %.100q at %d, want %.100q at %d", *d, got.Raw(), got.Offset, want.Raw(), want.Offset)
+				}
+			}
+		}
+		if whole.Next() != nil || !errors.Is(s.Err(), whole.Err()) || s.Line() != whole.Line() {
+			t.Errorf("%#v: ends at line %d with %v, want %d and %v", *d, s.Line(), s.Err(), whole.Line(), whole.Err())
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	d := dialectOf(t, schema.CSVOptions{})
 	const big = 5 * bufferSize
@@ -312,7 +374,7 @@ func TestLimits(t *testing.T) {
 
 func TestDialectRefusesACharacterWithTwoMeanings(t *testing.T) {
 	for want, options := range map[string]schema.CSVOptions{
-		"DELIMITER must be one character":         {Delimiter: "||", Quote: `"`},
+		"from 1 to 64 bytes":                      {Delimiter: strings.Repeat("|", 65), Quote: `"`},
 		"QUOTECHAR must differ from DELIMITER":    {Delimiter: "'", Quote: "'"},
 		"DELIMITER must differ from the line end": {Delimiter: "|", Quote: `"`, LineSeparator: "|\n"},
 		"COMMENTCHAR must differ from QUOTECHAR":  {Delimiter: ",", Quote: "#", Comment: "#"},
