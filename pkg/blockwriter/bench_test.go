@@ -27,19 +27,25 @@ func (discard) Close() error                   { return nil }
 
 func createDiscard(int64) (io.WriteCloser, error) { return discard{}, nil }
 
-// BenchmarkWrite writes sorted rows. With -cpu 1, its ns/row is CPU time.
+// BenchmarkWrite writes sorted rows in batches, as a merge hands them over. With -cpu 1, its ns/row is CPU time.
 func BenchmarkWrite(b *testing.B) {
-	for _, spec := range []datagen.Spec{
-		{Shape: datagen.Sales, Rows: 2_000_000, Keys: datagen.Sorted},
-		{Shape: datagen.Lineitem, Rows: 1_000_000},
-	} {
-		b.Run(spec.Shape.Name, func(b *testing.B) {
-			data := generate(b, spec)
+	for _, c := range []struct {
+		shape string
+		rows  int64
+	}{{"sales", 2_000_000}, {"lineitem", 1_000_000}, {"doubles", 1_000_000}, {"multiline", 400_000}} {
+		b.Run(c.shape, func(b *testing.B) {
+			shape, err := datagen.ShapeNamed(c.shape)
+			must(b, err)
+			data := generate(b, datagen.Spec{Shape: shape, Rows: c.rows})
 			var size int64
+			var batch row.Batch
 			for b.Loop() {
 				w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Create: createDiscard})
 				must(b, err)
-				must(b, w.Write(data.rows))
+				for first := 0; first < data.rows.Len(); first += 500 {
+					copyRows(&batch, data.rows, first, min(first+500, data.rows.Len()))
+					must(b, w.Take(&batch))
+				}
 				blocks, err := w.Flush()
 				must(b, cmp.Or(err, w.Close()))
 				size = blocks[0].Size
@@ -134,11 +140,12 @@ func watchHeap() (stop func() int64) {
 	return func() int64 { return <-result }
 }
 
-// generate packs and sorts the rows of sales or lineitem.
+// generate packs and sorts the rows of a shape.
 func generate(t testing.TB, spec datagen.Spec) table {
 	t.Helper()
 	types := map[string]schema.Type{
 		"INT": of(schema.Int), "BIGINT": of(schema.Long), "DECIMAL(15,2)": decimal(15, 2), "STRING": of(schema.String), "DATE": of(schema.Date),
+		"DOUBLE": of(schema.Double), "TIMESTAMP": of(schema.Timestamp),
 	}
 	data := table{rows: new(row.Batch)}
 	for _, column := range spec.Shape.Columns {
@@ -177,6 +184,15 @@ func generate(t testing.TB, spec datagen.Spec) table {
 
 func appendField(dst []byte, kind schema.Kind, field string) ([]byte, error) {
 	switch kind {
+	case schema.Double:
+		if field == "" {
+			return row.AppendNull(dst), nil
+		}
+		f, err := strconv.ParseFloat(field, 64)
+		return row.AppendFloat(dst, f), err
+	case schema.Timestamp:
+		at, err := time.Parse(time.DateTime, field)
+		return row.AppendInt(dst, at.UnixMicro()), err
 	case schema.String:
 		return row.AppendBytes(dst, []byte(field)), nil
 	case schema.Date:

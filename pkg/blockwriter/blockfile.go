@@ -1,14 +1,10 @@
 package blockwriter
 
 import (
-	"bufio"
 	"encoding/binary"
-	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 )
 
 const (
@@ -18,11 +14,9 @@ const (
 	createdBy = "carbonload version 1.0.0 (build blockwriter)"
 )
 
-// blockFile is a block whose finished blocklets have been written.
+// blockFile is the metadata of a block's finished blocklets.
 type blockFile struct {
 	layout *layout
-	file   io.WriteCloser
-	output *bufio.Writer
 
 	// size is where the next blocklet starts, and tailBound bounds what must follow the last.
 	size, tailBound int64
@@ -64,33 +58,16 @@ func (b *blockFile) exactSize(chunks []chunk) int64 {
 	return size
 }
 
-func (b *blockFile) open(file io.WriteCloser, output *bufio.Writer) {
-	b.file, b.output = file, output
-	// Hiding any ReadFrom of the file keeps spooled pages going through the buffer.
-	output.Reset(struct{ io.Writer }{file})
-	b.write([]byte(magic))
-}
-
-// write leaves an error in the buffer, which reports it at every later write or flush.
-func (b *blockFile) write(data []byte) { _, _ = b.output.Write(data) }
-
-// writeBlocklet writes chunks, which must be sealed.
-func (b *blockFile) writeBlocklet(chunks []chunk, spool *spill.Spool) error {
-	writePage := func(p *storedPage) error {
-		b.write(p.header)
-		return spool.Copy(b.output, p.body)
-	}
+// addBlocklet adds chunks, which must be sealed, and returns their pages in the order of the file.
+func (b *blockFile) addBlocklet(chunks []chunk) []*storedPage {
+	pages := make([]*storedPage, 0, len(chunks)*(1+len(chunks[0].pages)))
 	for i := range chunks {
 		c := &chunks[i]
 		if c.hasDictionary() {
-			if err := writePage(c.sealed); err != nil {
-				return err
-			}
+			pages = append(pages, c.sealed)
 		}
 		for j := range c.pages {
-			if err := writePage(&c.pages[j].storedPage); err != nil {
-				return err
-			}
+			pages = append(pages, &c.pages[j].storedPage)
 		}
 		b.leaves[i].merge(c.leaf.physical, c.stats())
 	}
@@ -99,18 +76,14 @@ func (b *blockFile) writeBlocklet(chunks []chunk, spool *spill.Spool) error {
 	b.size += group.meta.TotalCompressedSize
 	b.tailBound += metadataBound(b.layout, chunks)
 	b.pages += len(chunks[0].pages)
-	return nil
+	return pages
 }
 
-// finish writes the indexes and the footer, and closes the file.
-func (b *blockFile) finish() (Block, error) {
-	block := Block{Size: b.size, Pages: b.pages, Blocklets: len(b.groups)}
-	for _, part := range tail(b.layout, b.groups, b.size) {
-		b.write(part)
+// finish describes the block, and returns the indexes and the footer that end its file.
+func (b *blockFile) finish() (Block, [][]byte) {
+	block, parts := Block{Size: b.size, Pages: b.pages, Blocklets: len(b.groups)}, tail(b.layout, b.groups, b.size)
+	for _, part := range parts {
 		block.Size += int64(len(part))
-	}
-	if err := b.output.Flush(); err != nil {
-		return Block{}, err
 	}
 	for _, group := range b.groups {
 		block.Rows += group.meta.NumRows
@@ -118,16 +91,7 @@ func (b *blockFile) finish() (Block, error) {
 	for _, column := range b.layout.columns {
 		block.Columns = append(block.Columns, columnStats(column, b.leaves, b.nulls))
 	}
-	return block, b.close()
-}
-
-func (b *blockFile) close() error {
-	file := b.file
-	if file == nil {
-		return nil
-	}
-	b.file = nil
-	return file.Close()
+	return block, parts
 }
 
 // tail returns, in parts, all that follows the last blocklet, which ends at offset.

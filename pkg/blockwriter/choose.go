@@ -54,22 +54,22 @@ func (e *encoder) measure(v encode.Values, encoding format.Encoding, effort code
 }
 
 // chooseDirect tries each encoding on a sample, unless it did so lately.
-func (e *encoder) chooseDirect(c *chunk, v encode.Values) directChoice {
-	if len(c.pages) < c.direct.until || v.Len() == 0 {
-		return c.direct
+func (e *encoder) chooseDirect(h *history, v encode.Values) directChoice {
+	if h.pages < h.direct.until || v.Len() == 0 {
+		return h.direct
 	}
 	v = sample(v)
-	encoding, size := e.smallest(v, c.leaf.encodings, codec.Quick)
+	encoding, size := e.smallest(v, h.leaf.encodings, codec.Quick)
 	effort := codec.Quick
 	// Other writers' pages are about as large as PLAIN under codec.Thorough. The slower
 	// compression is paid for only where our page would otherwise be larger than that.
 	if len(v.Data) <= maxThoroughLength*v.Len() && e.measure(v, format.Plain, codec.Thorough) < tolerableLoss*size {
-		if other, smaller := e.smallest(v, c.leaf.encodings, codec.Thorough); smaller < worthwhileSaving*size {
+		if other, smaller := e.smallest(v, h.leaf.encodings, codec.Thorough); smaller < worthwhileSaving*size {
 			encoding, effort, size = other, codec.Thorough, smaller
 		}
 	}
-	c.direct = directChoice{encoding: encoding, effort: effort, sizePerValue: size / float64(v.Len()), until: len(c.pages) + choicePages}
-	return c.direct
+	h.direct = directChoice{encoding: encoding, effort: effort, sizePerValue: size / float64(v.Len()), until: h.pages + choicePages}
+	return h.direct
 }
 
 // smallest returns the one of encodings in which v compresses best, and to what.
@@ -83,9 +83,9 @@ func (e *encoder) smallest(v encode.Values, encodings []format.Encoding, effort 
 }
 
 // effortFor returns how to compress a page of the chunk.
-func (c *chunk) effortFor(encoding format.Encoding) codec.Effort {
-	if encoding == c.direct.encoding {
-		return c.direct.effort
+func (h *history) effortFor(encoding format.Encoding) codec.Effort {
+	if encoding == h.direct.encoding {
+		return h.direct.effort
 	}
 	return codec.Quick
 }
@@ -107,7 +107,7 @@ func (g growth) project(pages int) float64 {
 
 // dictionaryPays weighs a page's indexes, and its part of the entries that the dictionary
 // is expected to gain, against encoding the page directly.
-func (e *encoder) dictionaryPays(c *chunk, d *dict.Dictionary, v encode.Values, g growth, indexSize int, ctx pageContext) bool {
+func (e *encoder) dictionaryPays(h *history, d *dict.Dictionary, plan *pagePlan, g growth, ctx pageContext) bool {
 	if g.after == g.before {
 		return true
 	}
@@ -120,17 +120,21 @@ func (e *encoder) dictionaryPays(c *chunk, d *dict.Dictionary, v encode.Values, 
 	gained := g.project(horizon)
 	added := sample(d.Entries(g.before, g.after))
 	entryCost := gained * e.measure(added, format.Plain, codec.Quick) / float64(added.Len()*(horizon+1))
+	if entryCost <= negligibleSize {
+		return true
+	}
+	v, indexSize := plan.values, 1+encode.HybridSize(plan.indexes, indexWidth(g.after))
 	indexCost := float64(indexSize*indexWidth(g.before+int(gained))) / float64(indexWidth(g.after))
 	// Ending a dictionary is final, so one that has all but stopped growing stays even through a poor page.
 	if entryCost <= negligibleSize+indexCost/64 {
 		return true
 	}
-	direct := e.chooseDirect(c, v)
+	direct := e.chooseDirect(h, v)
 	if entryCost+indexCost <= direct.sizePerValue*float64(v.Len()) {
 		return true
 	}
 	// For the same reason, a sample that speaks against it is checked on the whole page.
 	size := e.measure(v, direct.encoding, direct.effort)
-	c.direct.sizePerValue = size / float64(v.Len())
+	h.direct.sizePerValue = size / float64(v.Len())
 	return entryCost+indexCost <= size
 }

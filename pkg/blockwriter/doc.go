@@ -49,10 +49,33 @@
 // A column's page of over 8 MiB or 2^19 elements is never held whole: it goes through the
 // dictionary, or as PLAIN through the compressor, a window at a time.
 //
+// # Stages
+//
+// The page is the unit of work. Many are in flight at once, and no column waits for another:
+//
+//	cut         on the caller's goroutine: rows into pages              pipeline.go, kept.go
+//	transpose   for each page: rows into a vector for each leaf         page.go, transpose.go, shred.go
+//	look up     for each page and leaf: values in a snapshot of the     column.go, internal/dict
+//	            dictionary
+//	decide      for each leaf, IN ORDER: number the values that were    decide.go, choose.go
+//	            missing, choose the encoding
+//	pack        for each page and leaf: statistics, encoding,           encoder.go, stream.go, store.go
+//	            compression, CRC
+//	place       IN ORDER: add up sizes, end blocklets and blocks        placer.go
+//	output      IN ORDER, behind the rest: create, write, close         output.go
+//
+// Pages are encoded on the assumption that they fit in the open blocklet. Those behind the one that
+// ends it are encoded again, so the placer looks ahead only as far as the blocklet is likely to go.
+//
+// The caller transposes a page itself if its rows come through Write, if they add up to PageSize, so that
+// the page might end early, or if they are too large to keep. Transposing and encoding
+// hold one of the process's GOMAXPROCS CPU tokens.
+//
 // # Memory
 //
 // The output depends on the rows, the Flushes and the Settings alone. So dictionaries have the
 // fixed limit above, and one goroutine may always use about 32 MiB to encode, though ordinary
-// tables need a few MiB for both. The rest follows Options.Memory: three twelfths for the page
-// being filled, four for the page being encoded and its encoders, and five for the encoded blocklet.
+// tables need a few MiB for both. The rest follows Options.Memory. Three twelfths are for the page being
+// filled, and up to five for encoded blocklets. What is left holds the dictionaries, the encoders and the pages
+// in flight, so less memory means fewer of those, down to one of each and pages that spill to scratch files.
 package blockwriter

@@ -1,6 +1,7 @@
 package blockwriter
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -39,27 +40,15 @@ type encoder struct {
 	used          []byte
 }
 
-// pageContext is what encoding a leaf must know about the table and the page.
-type pageContext struct {
-	rows int
-	// horizon is how many more pages are likely to share the blocklet.
-	horizon int
-	// A dictionary never passes maxEntries, and takes no further page once past maxMemory.
-	maxEntries, maxMemory int
-}
-
-// encodePage adds a leaf's part of a page to its chunk.
-func (e *encoder) encodePage(c *chunk, l *leafPage, ctx pageContext) error {
-	p := dataPage{rows: ctx.rows, entries: l.entries()}
-	fits, err := e.encodeInMemory(&p, c, l, ctx)
-	if err != nil {
-		return err
-	}
-	if fits {
-		err = e.store.put(e.body, c.effortFor(p.encoding))
-	} else {
-		c.dictionaryEnded = true
-		err = e.streamPlain(&p, c.leaf, l)
+// pack carries out a decision: it encodes and compresses a leaf's part of a page, and finds its statistics.
+func (e *encoder) pack(leaf *node, job *leafJob, plan *pagePlan) (err error) {
+	l, p := job.leaf, &job.result.page
+	p.encoding, p.rows, p.entries = plan.encoding, job.page.rows, l.entries()
+	if l.large() && plan.encoding == format.Plain {
+		err = e.streamPlain(p, leaf, l)
+	} else if err = e.startBody(leaf, l); err == nil {
+		p.stats = e.appendValues(l, plan)
+		err = e.store.put(e.body, plan.effort)
 	}
 	if err != nil {
 		return err
@@ -75,41 +64,79 @@ func (e *encoder) encodePage(c *chunk, l *leafPage, ctx pageContext) error {
 			Statistics:              format.Statistics{NullCount: p.stats.nulls},
 		}),
 	})
-	if err != nil {
-		return err
-	}
-	c.add(p)
-	return nil
+	return err
 }
 
-// encodeInMemory leaves the page's levels and values in e.body, unless they are too large for that.
-func (e *encoder) encodeInMemory(p *dataPage, c *chunk, l *leafPage, ctx pageContext) (fits bool, err error) {
-	tryDictionary := !c.dictionaryEnded && !c.leaf.noDictionary && c.leaf.physical != format.Boolean
-	large := l.data.Len() > maxLoadedData || l.entries() > maxLoadedEntries
-	if large && (!tryDictionary || l.entries() > maxIndexedEntries) {
-		return false, nil
+// appendValues appends the values or their indexes to e.body, and returns their statistics.
+func (e *encoder) appendValues(l *leafPage, plan *pagePlan) stats {
+	v := plan.values
+	if plan.encoding != format.RLEDictionary {
+		e.body = e.direct.Append(e.body, v, plan.encoding)
+		return statsOf(v)
 	}
-	if err := e.startBody(c.leaf, l); err != nil {
-		return false, err
+	width := indexWidth(plan.dictionary.Len())
+	e.body = encode.AppendHybrid(append(e.body, byte(width)), plan.indexes, width)
+	switch {
+	case l.large():
+		return plan.stats
+	case encode.IsBytes(v.Type):
+		return e.statsOfIndexes(&plan.dictionary, v.Type, plan.indexes)
+	default:
+		return statsOf(v)
 	}
-	if large {
-		return e.encodeLargeByDictionary(p, c, l, ctx)
+}
+
+// statsOfIndexes compares each entry that the page uses once, however many rows use it.
+func (e *encoder) statsOfIndexes(d *dict.Snapshot, t format.Type, indexes []int32) stats {
+	if len(indexes) == 0 {
+		return stats{}
 	}
-	v, err := e.load(c.leaf.physical, l)
-	if err != nil {
-		return false, err
+	used := encode.Resize(e.used, d.Len())
+	clear(used)
+	for _, index := range indexes {
+		used[index] = 1
 	}
-	if tryDictionary {
-		if pays, err := e.encodeByDictionary(p, c, v, ctx); pays || err != nil {
-			return true, err
+	e.used = used
+	low, high := indexes[0], indexes[0]
+	var sign uint64 // flipping it makes decimals compare as their bytes do
+	if t == format.FixedLenByteArray {
+		sign = 1 << 63
+	}
+	lowPrefix, highPrefix := d.Prefix(low)^sign, d.Prefix(high)^sign
+	for i, isUsed := range used {
+		// Few entries pass the first test, and so it is the one that is easy to predict.
+		index := int32(i)
+		prefix := d.Prefix(index) ^ sign
+		if prefix > lowPrefix && prefix < highPrefix || isUsed == 0 {
+			continue
+		}
+		if prefix < lowPrefix || prefix == lowPrefix && bytes.Compare(d.Bytes(index), d.Bytes(low)) < 0 {
+			low, lowPrefix = index, prefix
+		}
+		if prefix > highPrefix || prefix == highPrefix && bytes.Compare(d.Bytes(index), d.Bytes(high)) > 0 {
+			high, highPrefix = index, prefix
 		}
 	}
-	p.encoding, p.stats = e.chooseDirect(c, v).encoding, statsOf(v)
-	if v.Len() == 0 {
-		p.encoding = format.Plain
+	return stats{min: boundOf(d.Bytes(low)), max: boundOf(d.Bytes(high))}
+}
+
+// packDictionary makes a dictionary page.
+func (e *encoder) packDictionary(entries encode.Values) (storedPage, error) {
+	if err := e.store.start(entries.PlainSize(), codec.Quick); err != nil {
+		return storedPage{}, err
 	}
-	e.body = e.direct.Append(e.body, v, p.encoding)
-	return true, nil
+	for rest := entries; rest.Len() > 0; {
+		var window encode.Values
+		window, rest = rest.Split(min(windowEntries, rest.Len()))
+		e.trial = encode.AppendPlain(e.trial[:0], window)
+		if _, err := e.store.compressor.Write(e.trial); err != nil {
+			return storedPage{}, err
+		}
+	}
+	return e.store.finish(format.PageHeader{
+		Type:                 format.DictionaryPage,
+		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries.Len()), Encoding: format.Plain}),
+	})
 }
 
 func (e *encoder) load(t format.Type, l *leafPage) (v encode.Values, err error) {

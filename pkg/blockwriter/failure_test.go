@@ -83,7 +83,10 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 		pageSize int64
 		next     func(*blockwriter.Writer)
 	}{
-		{"Write", 50_000, func(*blockwriter.Writer) {}},
+		{"Write", 50_000, func(w *blockwriter.Writer) {
+			for w.Write(data.rows) == nil {
+			}
+		}},
 		{"Flush, from the background", 200_000, func(w *blockwriter.Writer) { _, _ = w.Flush() }},
 		{"Flush itself", 1 << 20, func(w *blockwriter.Writer) { _, _ = w.Flush() }},
 		{"Close", 200_000, func(w *blockwriter.Writer) { _ = w.Close() }},

@@ -2,6 +2,7 @@ package blockwriter
 
 import (
 	"sort"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -24,6 +25,8 @@ type page struct {
 	layout *layout
 	rows   int
 	leaves []leafPage
+	// kept are further rows, which are not yet in the vectors.
+	kept keptRows
 	// nulls counts, for each complex node, the times that it or a parent was NULL.
 	nulls []int64
 
@@ -38,6 +41,15 @@ type page struct {
 	cursors [groupRows]uint32
 	decimal [wideDecimalSize]byte
 	err     error // what went wrong while adding the current rows
+
+	// The rest is for the page's way through the pipeline. charge is the memory that it counts for.
+	charge              int64
+	transposed, encoded chan struct{}
+	// roomForIndexes says that the budget also holds leafPage.indexes.
+	roomForIndexes bool
+	context        pageContext
+	jobs           []leafJob
+	unfinished     atomic.Int32
 }
 
 // leafPage is one leaf's part of a page: a pair of levels for each entry, and the values that are present.
@@ -46,6 +58,8 @@ type leafPage struct {
 	numbers    spill.Vector[int64]
 	lengths    spill.Vector[int32]
 	data       spill.Vector[byte]
+	// indexes holds the values' numbers in the dictionary, from their look-up until they are packed.
+	indexes []int32
 }
 
 // vector is what the vectors of a leafPage have in common.
@@ -59,6 +73,11 @@ type vector interface {
 func (l *leafPage) entries() int { return l.defs.Len() }
 func (l *leafPage) values() int  { return l.numbers.Len() + l.lengths.Len() }
 
+// large reports whether the values are too many or too long to load together.
+func (l *leafPage) large() bool {
+	return l.data.Len() > maxLoadedData || l.entries() > maxLoadedEntries
+}
+
 // size returns the bytes that the vectors hold, spilled or not.
 func (l *leafPage) size() int64 {
 	return int64(l.reps.Len()+l.defs.Len()+l.data.Len()) + 8*int64(l.numbers.Len()) + 4*int64(l.lengths.Len())
@@ -68,6 +87,7 @@ func newPage(l *layout, options Options, memory shares) *page {
 	return &page{
 		layout:   l,
 		leaves:   make([]leafPage, len(l.leaves)),
+		jobs:     make([]leafJob, len(l.leaves)),
 		nulls:    make([]int64, l.nodes),
 		raw:      make([]int64, len(l.columns)),
 		rawLimit: options.Settings.PageSize,
@@ -76,14 +96,14 @@ func newPage(l *layout, options Options, memory shares) *page {
 	}
 }
 
-func (p *page) full() bool { return p.rows == schema.PageRows || p.widest >= p.rawLimit }
+// count returns the number of rows, transposed or not.
+func (p *page) count() int { return p.rows + p.kept.rows }
+
+func (p *page) full() bool { return p.count() == schema.PageRows || p.widest >= p.rawLimit }
 
 // add takes a group of rows starting at first, and returns the row after them.
 func (p *page) add(batch *row.Batch, first int) (next int, err error) {
-	var start uint32
-	if first > 0 {
-		start = batch.Ends[first-1]
-	}
+	start := rowStart(batch, first)
 	ends := p.group(batch.Ends[first:], start)
 	cursors := p.cursors[:len(ends)]
 	cursors[0] = start
@@ -139,6 +159,7 @@ func (p *page) reset() {
 	p.rows, p.widest = 0, 0
 	clear(p.raw)
 	clear(p.nulls)
+	clear(p.jobs)
 }
 
 // empty clears each vector's memory with the given function. That memory is used again,
@@ -151,6 +172,9 @@ func (p *page) empty(clearVector func(vector)) {
 		for v := range p.vectors {
 			v.Release()
 		}
+		for i := range p.leaves {
+			p.leaves[i].indexes = nil
+		}
 	}
 	p.held = 0
 }
@@ -160,7 +184,15 @@ func (p *page) allocated() (size int) {
 	for v := range p.vectors {
 		size += v.Allocated()
 	}
+	for i := range p.leaves {
+		size += 4 * cap(p.leaves[i].indexes)
+	}
 	return size
+}
+
+// footprint returns about the most memory that the page takes on its way, with its kept batches.
+func (p *page) footprint() int64 {
+	return p.kept.storage + max(int64(p.allocated()), min(p.vectorsFor(p.kept), vectorSlack*int64(p.budget)))
 }
 
 func (p *page) vectors(yield func(vector) bool) {

@@ -1,13 +1,10 @@
 package blockwriter
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
+	"slices"
 	"sync/atomic"
 
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/dict"
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
@@ -15,72 +12,157 @@ import (
 // minEncoderBytes is the least raw data that is worth a goroutine.
 const minEncoderBytes = 64 << 10
 
-// placer encodes pages and decides in which blocklet and block each belongs.
+// placer has pages encoded, and decides in order in which blocklet and block each belongs.
 type placer struct {
 	layout  *layout
 	options Options
 	memory  shares
+	use     *usage
+	group   *parallel.Group
+	crew    *crew
 
-	// The open blocklet is chunks, whose pages are in spool.
-	chunks []chunk
-	spool  *spill.Spool
+	// queue holds the pages that are not yet placed. The draft has the first started of them.
+	queue   []*page
+	started int
+	draft   *draft
+	// pageSize is what the last page took in its blocklet.
+	pageSize int64
 
-	encoders []*encoder
-	active   int // how many of them the current page may use
+	// The open blocklet is chunks, whose pages are in spool. The one before may still be leaving otherSpool.
+	chunks            []chunk
+	slabs             *spill.Slabs
+	spool, otherSpool *spill.Spool
 
 	block    *blockFile
-	output   *bufio.Writer
+	output   output
 	finished []Block
 }
 
-func newPlacer(l *layout, options Options, memory shares) *placer {
-	p := &placer{
-		layout:  l,
-		options: options,
-		memory:  memory,
-		chunks:  make([]chunk, len(l.leaves)),
-		spool:   spill.NewSpool(memory.blocklet, options.ScratchDir),
-		block:   newBlockFile(l),
+func newPlacer(l *layout, options Options, memory shares, use *usage, group *parallel.Group) *placer {
+	slabs := spill.NewSlabs(memory.blocklets)
+	return &placer{
+		layout:     l,
+		options:    options,
+		memory:     memory,
+		use:        use,
+		group:      group,
+		crew:       newCrew(group, l, options.Concurrency),
+		chunks:     newChunks(l),
+		slabs:      slabs,
+		spool:      spill.NewSpool(slabs, options.ScratchDir),
+		otherSpool: spill.NewSpool(slabs, options.ScratchDir),
+		block:      newBlockFile(l),
+		output:     output{group: group, create: options.Create, finished: options.Finished},
 	}
-	for i, leaf := range l.leaves {
-		p.chunks[i].leaf = leaf
-	}
-	return p
 }
 
-// place encodes a page, puts it where it fits, and empties it.
-func (p *placer) place(pg *page) error {
-	if err := pg.file.Flush(); err != nil {
+// run places pages until their channel is closed, and sends each back empty.
+func (p *placer) run(pages <-chan *page, emptied chan<- *page) (err error) {
+	for err == nil && (pages != nil || len(p.queue) > 0) {
+		var transposed, encoded <-chan struct{}
+		if p.started < min(len(p.queue), p.lookAhead()) {
+			transposed = p.queue[p.started].transposed
+		}
+		if p.started > 0 {
+			encoded = p.queue[0].encoded
+		}
+		select {
+		case pg, open := <-pages:
+			if open {
+				p.queue = append(p.queue, pg)
+			} else {
+				pages = nil
+			}
+		case <-transposed:
+			err = p.startPage(p.queue[p.started])
+		case <-encoded:
+			err = p.placeFirst(emptied)
+		case <-p.group.Failed():
+			err = parallel.ErrStopped
+		}
+	}
+	return err
+}
+
+// lookAhead returns how many pages to encode at once: those that are likely to fit in the
+// blocklet, and the one that ends it. Any more would probably have to be encoded again.
+func (p *placer) lookAhead() int {
+	if p.pageSize == 0 {
+		return 1
+	}
+	room := min(p.options.Settings.BlockletSize-p.blockletBound(), p.options.Settings.BlockSize-p.block.size-p.blockletBound())
+	return 1 + int(min(max(room, 0)/p.pageSize, int64(len(p.queue))))
+}
+
+func (p *placer) startPage(pg *page) error {
+	// The blocklet before is about to give its memory back, so to wait is better than to spill.
+	if p.slabs.Room() < int64(p.started+2)*p.pageSize {
+		if err := p.output.wait(); err != nil {
+			return err
+		}
+	}
+	if p.draft == nil {
+		p.draft = newDraft(p.layout, p.crew, p.spool, p.use)
+	}
+	total, largest := pg.sizes()
+	affordable := p.memory.encoders(pg.charge, largest, p.options.Concurrency)
+	p.use.encoders.Store(int64(affordable) * encoderMemory(largest))
+	useful := min(int64(len(p.chunks)), total/minEncoderBytes) * int64(len(p.queue))
+	if p.started > 0 {
+		useful = int64(affordable) // a short last page must not slow down those before it
+	}
+	p.crew.resize(int(max(1, min(useful, int64(affordable)))), affordable)
+	pg.context = newPageContext(pg, p.options.Settings)
+	p.started++
+	p.draft.start(pg)
+	return nil
+}
+
+// placeFirst adds the first page of the queue to the open blocklet. If it does not fit,
+// the blocklet ends without it, and it stays in the queue to be encoded again.
+func (p *placer) placeFirst(emptied chan<- *page) error {
+	pg := p.queue[0]
+	p.pageSize = 0
+	for i := range p.chunks {
+		p.chunks[i].add(&pg.jobs[i].result)
+		p.pageSize += pg.jobs[i].result.page.size
+	}
+	first := p.pages() == 1
+	if !first {
+		if fits, err := p.lastPageFits(); err != nil {
+			return err
+		} else if !fits {
+			for i := range p.chunks {
+				p.chunks[i].takeBack()
+			}
+			return p.endBlocklet()
+		}
+	} else if err := p.endBlockIfOver(); err != nil {
 		return err
 	}
-	// A blocklet that is full by itself would only have the page encoded twice.
-	if p.pages() == 1 {
-		if err := p.endBlockletIfOver(); err != nil {
-			return err
-		}
-	}
-	if err := p.encode(pg); err != nil {
-		return err
-	}
-	if p.pages() > 1 {
-		if err := p.moveToNextBlockletIfOver(pg); err != nil {
-			return err
-		}
-	}
-	if p.pages() == 1 && p.block.blocklets() > 0 {
-		if err := p.endBlockIfOver(); err != nil {
-			return err
-		}
-	}
+
 	for id, n := range pg.nulls {
 		p.block.nulls[id] += n
 	}
+	p.queue, p.started = slices.Delete(p.queue, 0, 1), p.started-1
 	pg.reset()
+	emptied <- pg
+	if first {
+		// A blocklet that is full by itself would only have the next page encoded twice.
+		return p.endBlockletIfOver()
+	}
 	return nil
 }
 
 // pages returns the number of pages in the open blocklet.
 func (p *placer) pages() int { return len(p.chunks[0].pages) }
+
+func (p *placer) lastPageFits() (bool, error) {
+	if fits, err := p.blockletFits(); !fits || err != nil {
+		return false, err
+	}
+	return p.blockFits()
+}
 
 func (p *placer) endBlockletIfOver() error {
 	if fits, err := p.blockletFits(); fits || err != nil {
@@ -89,45 +171,32 @@ func (p *placer) endBlockletIfOver() error {
 	return p.endBlocklet()
 }
 
-// moveToNextBlockletIfOver takes the last page back if it broke a limit, and starts a blocklet with it.
-func (p *placer) moveToNextBlockletIfOver(pg *page) error {
-	fits, err := p.blockletFits()
-	if fits && err == nil {
-		fits, err = p.blockFits()
-	}
-	if fits || err != nil {
-		return err
-	}
-	for i := range p.chunks {
-		p.chunks[i].takeBack()
-	}
-	if err := p.endBlocklet(); err != nil {
-		return err
-	}
-	return p.encode(pg)
-}
-
 // endBlockIfOver leaves the open blocklet to the next block if it does not fit in this one.
 func (p *placer) endBlockIfOver() error {
+	if p.block.blocklets() == 0 {
+		return nil
+	}
 	if fits, err := p.blockFits(); fits || err != nil {
 		return err
 	}
-	return p.endBlock()
+	p.output.later(p.endBlock())
+	return nil
+}
+
+func (p *placer) blockletBound() (size int64) {
+	for i := range p.chunks {
+		size += p.chunks[i].sizeBound()
+	}
+	return size
 }
 
 func (p *placer) blockletFits() (bool, error) {
-	fits := func() bool {
-		var size int64
-		for i := range p.chunks {
-			size += p.chunks[i].sizeBound()
-		}
-		return size <= p.options.Settings.BlockletSize
-	}
-	if fits() {
+	limit := p.options.Settings.BlockletSize
+	if p.blockletBound() <= limit {
 		return true, nil
 	}
 	err := p.sealDictionaries()
-	return fits(), err
+	return err == nil && p.blockletBound() <= limit, err
 }
 
 func (p *placer) blockFits() (bool, error) {
@@ -147,116 +216,90 @@ func (p *placer) sizeOrLimit() (int64, error) {
 	return max(limit, p.block.exactSize(p.chunks)), nil
 }
 
-// encode adds a page to the open blocklet.
-func (p *placer) encode(pg *page) error {
-	total, largest := pg.sizes()
-	useful := min(int64(p.options.Concurrency), int64(len(p.chunks)), total/minEncoderBytes)
-	p.active = int(max(1, min(useful, p.memory.encoders(int64(pg.allocated()), largest))))
-	for len(p.encoders) < p.active {
-		p.encoders = append(p.encoders, &encoder{store: pageStore{compressor: codec.New(p.layout.codec, p.options.Concurrency), spool: p.spool}})
-	}
-
-	ctx := pageContext{
-		rows:       pg.rows,
-		maxEntries: dict.MaxEntries,
-		maxMemory:  min(dictionaryMemory/len(p.chunks), maxDictionaryMemory),
-	}
-	if threshold := p.options.Settings.DictionaryThreshold; threshold > 0 {
-		ctx.maxEntries = min(threshold, ctx.maxEntries)
-	}
-	if pg.full() {
-		const usualRatio = 8 // of a page's size in memory to its encoded size
-		ctx.horizon = int(min(maxHorizon, p.options.Settings.BlockletSize/(total/usualRatio+1)))
-	}
-	return p.eachChunk(func(e *encoder, i int) error { return e.encodePage(&p.chunks[i], &pg.leaves[i], ctx) })
-}
-
 func (p *placer) sealDictionaries() error {
-	return p.eachChunk(func(e *encoder, i int) error {
-		c := &p.chunks[i]
-		if !c.needsSealing() {
-			return nil
+	var unfinished atomic.Int32
+	done := make(chan struct{})
+	finishOne := func() {
+		if unfinished.Add(-1) == 0 {
+			close(done)
 		}
-		return e.seal(c, c.dictionary, c.last().dictionaryEntries)
-	})
-}
-
-// eachChunk shares the chunks out between the active encoders, one of which runs on the calling goroutine.
-func (p *placer) eachChunk(do func(e *encoder, chunk int) error) error {
-	var taken atomic.Int64
-	return parallel.Run(p.active, func(n int) error {
-		for i := int(taken.Add(1)) - 1; i < len(p.chunks); i = int(taken.Add(1)) - 1 {
-			if err := do(p.encoders[n], i); err != nil {
-				return fmt.Errorf("encode column %q: %w", p.chunks[i].leaf.path[0], err)
-			}
-		}
-		return nil
-	})
-}
-
-// endBlocklet writes the open blocklet to the block, and creates the file if it is the first.
-func (p *placer) endBlocklet() error {
-	if err := p.sealDictionaries(); err != nil {
-		return err
 	}
-	if p.block.file == nil {
-		if err := p.createFile(); err != nil {
+	unfinished.Add(1) // for this loop
+	for i := range p.chunks {
+		if c := &p.chunks[i]; c.needsSealing() {
+			unfinished.Add(1)
+			p.crew.addUrgent(func(e *encoder) error {
+				e.store.spool = p.spool
+				if err := c.seal(e); err != nil {
+					return encodeError(c.leaf, err)
+				}
+				finishOne()
+				return nil
+			})
+		}
+	}
+	finishOne()
+	p.crew.dispatch()
+	return p.group.Await(done)
+}
+
+// endBlocklet has the open blocklet written in the background.
+func (p *placer) endBlocklet() error {
+	b, err := p.takeBlocklet()
+	if err == nil {
+		p.output.later(func() error { return p.output.writeBlocklet(b) })
+	}
+	return err
+}
+
+// takeBlocklet adds the open blocklet to the block's metadata, and opens the next once the output is idle.
+// The pages that were encoded ahead start again.
+func (p *placer) takeBlocklet() (b blocklet, err error) {
+	p.draft.abandoned.Store(true)
+	if err := p.sealDictionaries(); err != nil {
+		return b, err
+	}
+	for _, pg := range p.queue[:p.started] {
+		if err := p.group.Await(pg.encoded); err != nil {
+			return b, err
+		}
+	}
+	if p.block.blocklets() == 0 {
+		b.sizeBound = p.block.sizeBound(p.chunks)
+		if b.maxSize, err = p.sizeOrLimit(); err != nil {
+			return b, err
+		}
+	}
+	b.pages, b.spool = p.block.addBlocklet(p.chunks), p.spool
+	p.chunks, p.draft, p.started = newChunks(p.layout), nil, 0
+	p.spool, p.otherSpool = p.otherSpool, p.spool
+	return b, p.output.wait()
+}
+
+// endBlock opens the next block, and returns the work that finishes this one's file.
+func (p *placer) endBlock() (finish func() error) {
+	block, tail := p.block.finish()
+	p.finished, p.block = append(p.finished, block), newBlockFile(p.layout)
+	return func() error { return p.output.finishBlock(block, tail) }
+}
+
+// flush ends the block. The caller would only wait for it, so it writes the file itself.
+func (p *placer) flush() error {
+	if p.pages() > 0 {
+		b, err := p.takeBlocklet()
+		if err == nil {
+			err = p.output.writeBlocklet(b)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err := p.block.writeBlocklet(p.chunks, p.spool); err != nil {
-		return fmt.Errorf("write block: %w", err)
-	}
-	for i := range p.chunks {
-		p.chunks[i].reset()
-	}
-	p.spool.Reset()
-	return nil
-}
-
-func (p *placer) createFile() error {
-	maxSize, err := p.sizeOrLimit()
-	if err != nil {
+	if err := p.output.wait(); err != nil || p.block.blocklets() == 0 {
 		return err
 	}
-	file, err := p.options.Create(maxSize)
-	if err != nil {
-		return fmt.Errorf("create block: %w", err)
-	}
-	// Small pages are gathered into large writes, but a small block gets a small buffer.
-	if size := int(min(p.block.sizeBound(p.chunks), 1<<20)); p.output == nil || p.output.Size() < size {
-		p.output = bufio.NewWriterSize(nil, size)
-	}
-	p.block.open(file, p.output)
-	return nil
+	return p.endBlock()()
 }
 
-func (p *placer) endBlock() error {
-	block, err := p.block.finish()
-	if err != nil {
-		return fmt.Errorf("finish block: %w", err)
-	}
-	if p.options.Finished != nil {
-		p.options.Finished(block)
-	}
-	p.finished, p.block = append(p.finished, block), newBlockFile(p.layout)
-	return nil
+func (p *placer) close() error {
+	return errors.Join(p.output.close(), p.spool.Close(), p.otherSpool.Close())
 }
-
-// flush ends the block, and hands over those that are finished.
-func (p *placer) flush() ([]Block, error) {
-	if p.pages() == 0 {
-		return nil, nil
-	}
-	if err := p.endBlocklet(); err != nil {
-		return nil, err
-	}
-	if err := p.endBlock(); err != nil {
-		return nil, err
-	}
-	blocks := p.finished
-	p.finished = nil
-	return blocks, nil
-}
-
-func (p *placer) close() error { return errors.Join(p.block.close(), p.spool.Close()) }

@@ -47,7 +47,17 @@ func write(t testing.TB, data table, options blockwriter.Options) []*block {
 	return writeBatches(t, data.columns, options, data.rows)
 }
 
-func writeBatches(t testing.TB, columns []schema.Column, options blockwriter.Options, batches ...*row.Batch) (blocks []*block) {
+func writeBatches(t testing.TB, columns []schema.Column, options blockwriter.Options, batches ...*row.Batch) []*block {
+	t.Helper()
+	return writeWith(t, columns, options, func(w *blockwriter.Writer) {
+		for _, batch := range batches {
+			must(t, w.Write(batch))
+		}
+	})
+}
+
+// writeWith returns the blocks of the rows that feed gives to a writer.
+func writeWith(t testing.TB, columns []schema.Column, options blockwriter.Options, feed func(*blockwriter.Writer)) (blocks []*block) {
 	t.Helper()
 	options.Columns, options.ScratchDir = columns, t.TempDir()
 	options.Create = func(maxSize int64) (io.WriteCloser, error) {
@@ -56,9 +66,7 @@ func writeBatches(t testing.TB, columns []schema.Column, options blockwriter.Opt
 	}
 	w, err := blockwriter.New(options)
 	must(t, err)
-	for _, batch := range batches {
-		must(t, w.Write(batch))
-	}
+	feed(w)
 	reported, err := w.Flush()
 	must(t, errors.Join(err, w.Close()))
 	if len(reported) != len(blocks) {

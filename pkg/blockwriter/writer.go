@@ -7,7 +7,6 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/carbonload/carbonload/pkg/internal/parallel"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -26,8 +25,8 @@ type Options struct {
 	Memory int64
 	// ScratchDir is an existing directory, by default the system's temporary one.
 	ScratchDir string
-	// Concurrency is the number of goroutines that encode, GOMAXPROCS by default.
-	// It never changes the output.
+	// Concurrency is the number of goroutines that encode, GOMAXPROCS by default. All the writers
+	// of a process together run no more than GOMAXPROCS at once. It never changes the output.
 	Concurrency int
 	// Create opens the next block. maxSize is the greater of BlockSize and the block's
 	// finished size. It may be called from another goroutine, but never after Flush or
@@ -69,11 +68,8 @@ var (
 // where the caller can recover from it. Its value is then an error that tells the first value and
 // stack. After a panic, Write and Flush fail and Close still works.
 type Writer struct {
-	// While the caller fills one page, the other is encoded and placed in the background.
-	filling, placing *page
-	placer           *placer
-	background       *parallel.Job // non-nil while a page is in the background
-	err              error
+	pipeline *pipeline
+	err      error
 }
 
 // New returns a Writer, which must be closed.
@@ -97,27 +93,20 @@ func New(options Options) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("blockwriter: %w", err)
 	}
-	memory := divideMemory(options.Memory)
-	return &Writer{filling: newPage(l, options, memory), placing: newPage(l, options, memory), placer: newPlacer(l, options, memory)}, nil
+	return &Writer{pipeline: newPipeline(l, options)}, nil
 }
 
 // Write adds rows, and copies what it needs of them. The output does not depend on how rows are batched.
 func (w *Writer) Write(batch *row.Batch) error {
-	return w.guard(func() (err error) {
-		for next := 0; next < batch.Len() && err == nil; {
-			if next, err = w.filling.add(batch, next); err == nil && w.filling.full() {
-				err = w.handOver()
-			}
-		}
-		return err
-	})
+	return w.guard(func() error { return w.pipeline.write(batch) })
 }
 
 // Take is Write without the copy: the writer keeps the batch's storage, and leaves the batch
-// empty, with storage that it has finished with or with none.
+// empty, with storage that it has finished with or with none. The rows are taken apart into columns
+// on other goroutines, so it is the way to use many cores, and a bad row may fail only a later call.
 func (w *Writer) Take(batch *row.Batch) error {
 	defer batch.Reset()
-	return w.Write(batch)
+	return w.guard(func() error { return w.pipeline.take(batch) })
 }
 
 // guard runs work unless the writer has failed, and fails the writer if work does or panics.
@@ -129,41 +118,15 @@ func (w *Writer) guard(work func() error) error {
 	return w.err
 }
 
-// handOver sends the page to the background, once the one before it has been placed.
-func (w *Writer) handOver() error {
-	if err := w.wait(); err != nil {
-		return err
-	}
-	w.filling, w.placing = w.placing, w.filling
-	p := w.placing
-	w.background = parallel.Start(func() error { return w.placer.place(p) })
-	return nil
-}
-
-func (w *Writer) wait() error {
-	job := w.background
-	if job == nil {
-		return nil
-	}
-	w.background = nil
-	return job.Wait()
-}
-
 // Flush ends the page and the block, and returns the blocks finished since the last Flush.
 // The writer stays usable.
 func (w *Writer) Flush() (blocks []Block, err error) {
-	err = w.guard(func() error {
-		err := w.wait()
-		if err == nil && w.filling.rows > 0 {
-			err = w.placer.place(w.filling)
-		}
-		if err == nil {
-			blocks, err = w.placer.flush()
-		}
+	err = w.guard(func() (err error) {
+		blocks, err = w.pipeline.flush()
 		return err
 	})
-	if err != nil {
-		_ = w.wait() // Create must not be called from now on
+	if err != nil && w.pipeline != nil {
+		_ = w.pipeline.wait() // Create must not be called from now on
 	}
 	return blocks, err
 }
@@ -171,13 +134,13 @@ func (w *Writer) Flush() (blocks []Block, err error) {
 // Close drops the rows that were not flushed, closes an unfinished file and removes the
 // scratch files. Deleting the blocks that no Flush has returned is left to the caller.
 func (w *Writer) Close() (err error) {
-	if w.placer == nil {
+	if w.pipeline == nil {
 		return nil
 	}
 	defer func() { // also when wait panics
-		err = errors.Join(w.placer.close(), w.filling.file.Close(), w.placing.file.Close())
+		err = w.pipeline.close()
 		*w = Writer{err: errClosed}
 	}()
-	_ = w.wait() // that page is dropped anyway
+	_ = w.pipeline.wait() // those pages are dropped anyway
 	return nil
 }

@@ -90,7 +90,7 @@ func TestFinishedComesBeforeFlush(t *testing.T) {
 	must(t, err)
 	defer w.Close()
 	must(t, w.Write(data.rows))
-	if len(told) == 0 || <-told != 32000 {
+	if <-told != 32000 {
 		t.Error("the first block was not announced")
 	}
 }

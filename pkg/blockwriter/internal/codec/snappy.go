@@ -48,16 +48,15 @@ func (c *Snappy) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// compress spreads the fragments over several goroutines. Otherwise a page with one column of long
+// compress spreads the fragments over the cores that are idle. Otherwise a page with one column of long
 // text would be compressed by one core, while the encoders of its other columns wait.
 func (c *Snappy) compress(round []byte) []fragment {
 	fragments := c.fragments[:(len(round)+fragmentSize-1)/fragmentSize]
 	var taken atomic.Int64
-	_ = parallel.Run(min(c.goroutines, len(fragments)/leastFragments), func(int) error {
+	parallel.Spread(min(c.goroutines, len(fragments)/leastFragments), func() {
 		for i := int(taken.Add(1)) - 1; i < len(fragments); i = int(taken.Add(1)) - 1 {
 			fragments[i].compress(round[i*fragmentSize:min((i+1)*fragmentSize, len(round))], c.effort)
 		}
-		return nil
 	})
 	return fragments
 }

@@ -1,12 +1,18 @@
 // Package dict numbers the distinct values of a column chunk in order of first appearance.
+//
+// One goroutine adds values to a Dictionary, while any number look values up in its Snapshots.
+// They share memory: entries are only appended, slots are only filled and are read atomically,
+// and a snapshot passes over the slots of entries that came after it.
 package dict
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
+	"github.com/carbonload/carbonload/pkg/internal/hugepage"
 )
 
 const (
@@ -19,154 +25,230 @@ const (
 	MaxEntries = indexMask
 
 	minSlots = 64
-	// entryOverhead is about what an entry costs in memory beside its bytes.
+	// entryOverhead is what an entry counts for in Memory beside its bytes.
 	entryOverhead = 20
+
+	// groupSize is how many values are looked up in the same way together.
+	groupSize = 128
+	// missing is the index of a value that was not found.
+	missing = -1
 )
 
-// Dictionary is an open-addressing hash table over a vector of distinct values.
-// Its hash is seeded at random, and has no effect on the numbering.
-type Dictionary struct {
+// Snapshot is a Dictionary as it once was.
+type Snapshot struct {
 	entries encode.Values
 	// starts holds the offset of each byte array, and then the end of the last.
 	starts []uint32
-	slots  []uint32
+
+	// The rest is the table, which can be built again from the entries. Its slots are found by open
+	// addressing or, if it is dense, by a number's distance from base. Byte arrays each have a key.
+	slots []uint32
+	dense bool
+	base  int64
+	keys  []key
 }
 
-// Reset empties the dictionary for values of a type, and keeps its memory.
+// Dictionary is a vector of distinct values, and a table in which to find them.
+// Its hash is seeded at random, and has no effect on the numbering.
+type Dictionary struct {
+	now Snapshot
+	// shared says that a snapshot may be reading the slots.
+	shared bool
+}
+
+// Reset empties the dictionary for values of a type, and keeps its memory. Its snapshots become invalid.
 func (d *Dictionary) Reset(t format.Type) {
-	e := d.entries
-	d.entries = encode.Values{Type: t, Numbers: e.Numbers[:0], Lengths: e.Lengths[:0], Data: e.Data[:0]}
-	d.starts, d.slots = append(d.starts[:0], 0), d.slots[:0]
+	s, e := &d.now, d.now.entries
+	*d = Dictionary{now: Snapshot{
+		entries: encode.Values{Type: t, Numbers: e.Numbers[:0], Lengths: e.Lengths[:0], Data: e.Data[:0]},
+		starts:  append(s.starts[:0], 0), slots: s.slots[:0], keys: s.keys[:0],
+	}}
+}
+
+// Snapshot returns the dictionary as it is now, for any goroutine to read.
+func (d *Dictionary) Snapshot() Snapshot {
+	d.shared = true
+	return d.now
 }
 
 // Len returns the number of entries.
-func (d *Dictionary) Len() int { return d.entries.Len() }
+func (d *Dictionary) Len() int { return d.now.entries.Len() }
 
-// Memory returns about how many bytes the entries and their table need. It depends on the entries alone.
-func (d *Dictionary) Memory() int { return len(d.entries.Data) + entryOverhead*d.Len() }
+// Memory returns about the least that the entries and a table need. It depends on the entries alone.
+func (d *Dictionary) Memory() int { return len(d.now.entries.Data) + entryOverhead*d.Len() }
 
-// Entries returns the entries from i up to j.
-func (d *Dictionary) Entries(i, j int) encode.Values {
-	if !encode.IsBytes(d.entries.Type) {
-		return d.entries.Slice(i, j)
-	}
-	return encode.Values{Type: d.entries.Type, Lengths: d.entries.Lengths[i:j], Data: d.entries.Data[d.starts[i]:d.starts[j]]}
+// Allocated returns the bytes of memory that the dictionary has.
+func (d *Dictionary) Allocated() int {
+	s, e := &d.now, &d.now.entries
+	return cap(e.Data) + 8*cap(e.Numbers) + 4*(cap(e.Lengths)+cap(s.starts)+cap(s.slots)) + keySize*cap(s.keys)
 }
 
-// Bytes returns entry i of a dictionary of byte arrays. It is followed by encode.Padding.
-func (d *Dictionary) Bytes(i int32) []byte { return d.entries.Data[d.starts[i]:d.starts[i+1]] }
+// Entries returns the entries from i up to j. They never change, but their padding may.
+func (d *Dictionary) Entries(i, j int) encode.Values {
+	s := &d.now
+	if !encode.IsBytes(s.entries.Type) {
+		return s.entries.Slice(i, j)
+	}
+	return encode.Values{Type: s.entries.Type, Lengths: s.entries.Lengths[i:j], Data: s.entries.Data[s.starts[i]:s.starts[j]]}
+}
 
-// Head returns a copy of the first n entries that has no memory to spare.
+// Head returns a copy of the first n entries that has no table and no memory to spare.
 func (d *Dictionary) Head(n int) *Dictionary {
 	e := d.Entries(0, n)
-	head := &Dictionary{entries: encode.Values{Type: e.Type, Numbers: slices.Clone(e.Numbers)}}
+	head := Snapshot{entries: encode.Values{Type: e.Type, Numbers: slices.Clone(e.Numbers)}}
 	if encode.IsBytes(e.Type) {
-		head.entries.Lengths, head.starts = slices.Clone(e.Lengths), slices.Clone(d.starts[:n+1])
+		head.entries.Lengths, head.starts = slices.Clone(e.Lengths), slices.Clone(d.now.starts[:n+1])
 		head.entries.Data = append(make([]byte, 0, len(e.Data)+encode.Padding), e.Data...)
 	}
-	return head
+	return &Dictionary{now: head}
 }
 
-// Trim frees the hash table if it takes the dictionary past limit bytes. The next Index builds it again.
-func (d *Dictionary) Trim(limit int) {
-	if d.Memory()+4*cap(d.slots) > limit {
-		d.slots = nil
-	}
-}
+// DropTable frees all but the entries. The next Index or Complete builds the table again.
+func (d *Dictionary) DropTable() { d.now.slots, d.now.keys = nil, nil }
 
 // Index stores the number of each value in indexes, and adds the values that are new.
 func (d *Dictionary) Index(indexes []int32, v encode.Values) {
-	if d.crowded() {
-		d.rehash()
+	d.needTable()
+	for v.Len() > 0 {
+		group, rest := v.Split(min(groupSize, v.Len()))
+		if !d.now.Find(indexes, group) {
+			d.Complete(indexes, group)
+		}
+		indexes, v = indexes[group.Len():], rest
 	}
+}
+
+// Complete finishes what the Find of a snapshot began: it numbers the values that were missing.
+func (d *Dictionary) Complete(indexes []int32, v encode.Values) {
+	d.needTable()
+	for i, n := range v.Numbers {
+		if indexes[i] == missing {
+			indexes[i] = d.findOrAddNumber(n)
+		}
+	}
+	at := 0
+	for i, n := range v.Lengths {
+		if indexes[i] == missing {
+			indexes[i] = d.findOrAddBytes(v.Data[at : at+int(n)])
+		}
+		at += int(n)
+	}
+}
+
+// Len returns the number of entries.
+func (s *Snapshot) Len() int { return s.entries.Len() }
+
+// CanFind reports whether the snapshot has a table and entries.
+func (s *Snapshot) CanFind() bool { return len(s.slots) > 0 && s.Len() > 0 }
+
+// Find stores the number of each value in indexes, and reports whether it found them all.
+func (s *Snapshot) Find(indexes []int32, v encode.Values) (all bool) {
+	indexes = indexes[:v.Len()]
 	switch {
+	case !s.CanFind():
+		fill(indexes, missing)
+		return len(indexes) == 0
 	case encode.IsBytes(v.Type):
-		d.indexBytes(indexes, v.Lengths, v.Data)
-	case d.sparse():
-		d.indexNumbers(indexes, v.Numbers)
+		return s.findBytes(indexes, v.Lengths, v.Data)
 	default:
-		d.indexNumbersInSteps(indexes, v.Numbers)
+		return s.findNumbers(indexes, v.Numbers)
+	}
+}
+
+func fill(indexes []int32, index int32) {
+	for i := range indexes {
+		indexes[i] = index
 	}
 }
 
 // sparse reports whether nearly every entry is in the first slot that is tried for it.
-func (d *Dictionary) sparse() bool { return 8*d.Len() <= len(d.slots) }
-
-func (d *Dictionary) crowded() bool { return len(d.slots) < slotsFor(d.Len()) }
+func (s *Snapshot) sparse() bool { return 8*s.Len() <= len(s.slots) }
 
 // slotsFor keeps a table sparse while it is small enough for the CPU's cache,
 // because each collision is a mispredicted branch.
-func slotsFor(entries int) int { return max(minSlots, 2*entries, min(16*entries, 1<<13)) }
+func slotsFor(entries int) int { return max(minSlots, 2*entries, min(32*entries, 1<<13)) }
 
-func (d *Dictionary) rehash() {
+func (d *Dictionary) needTable() {
+	if len(d.now.slots) == 0 {
+		d.buildTable()
+	}
+}
+
+func (d *Dictionary) buildTable() {
+	if encode.IsBytes(d.now.entries.Type) {
+		d.buildBytesTable()
+	} else {
+		d.buildNumberTable()
+	}
+}
+
+// clearSlots makes the table so many free slots, and leaves the old ones to any snapshots.
+func (d *Dictionary) clearSlots(size int) {
+	if d.shared || cap(d.now.slots) < size {
+		d.now.slots, d.shared = hugepage.Make[uint32](size), false
+		return
+	}
+	d.now.slots = d.now.slots[:size]
+	clear(d.now.slots)
+}
+
+// clearHashSlots is clearSlots with room to hash the entries.
+func (d *Dictionary) clearHashSlots() {
 	size := minSlots
 	for size < slotsFor(d.Len()) {
 		size *= 2
 	}
-	d.slots = encode.Resize(d.slots, size)
-	clear(d.slots)
-	for i, n := range d.entries.Numbers {
-		d.place(hashNumber(n), i)
-	}
-	for i := range d.entries.Lengths {
-		d.place(hashBytes(d.Bytes(int32(i))), i)
+	d.clearSlots(size)
+}
+
+func (d *Dictionary) setSlot(at, slot uint32) {
+	if d.shared {
+		atomic.StoreUint32(&d.now.slots[at], slot)
+	} else {
+		d.now.slots[at] = slot
 	}
 }
 
 // place records an entry in the first free slot from its own.
 func (d *Dictionary) place(hash uint32, index int) {
-	mask := uint32(len(d.slots) - 1)
+	slots, mask := d.now.slots, uint32(len(d.now.slots)-1)
 	at := hash & mask
-	for d.slots[at] != 0 {
+	for slots[at] != 0 {
 		at = (at + 1) & mask
 	}
-	d.slots[at] = hash&^indexMask | uint32(index+1)
+	d.setSlot(at, hash&^indexMask|uint32(index+1))
 }
 
 // placeLast records the entry that was just appended, and returns its index.
 func (d *Dictionary) placeLast(hash uint32) int32 {
-	if d.crowded() {
-		d.rehash()
+	n := d.Len()
+	if len(d.now.slots) < slotsFor(n) {
+		d.buildTable()
 	} else {
-		d.place(hash, d.Len()-1)
+		d.place(hash, n-1)
 	}
-	return int32(d.Len() - 1)
+	return int32(n - 1)
 }
 
-// indexNumbersInSteps is to numbers what indexInSteps is to byte arrays.
-func (d *Dictionary) indexNumbersInSteps(indexes []int32, values []int64) {
-	var hashes [groupSize]uint32
-	for group := range slices.Chunk(values, groupSize) {
-		for i, v := range group {
-			hashes[i] = hashNumber(v)
+// guess takes the entry in each hash's own slot, or in the next if that one's hash differs. It is a step
+// of its own so that the cache misses of a large table overlap, instead of each waiting behind
+// the branches of the value before. A guess is always an entry of the snapshot, but may be wrong.
+func (s *Snapshot) guess(indexes []int32, hashes []uint32) {
+	slots, mask, last := s.slots, uint32(len(s.slots)-1), uint32(s.Len()-1)
+	indexes = indexes[:len(hashes)]
+	for i, hash := range hashes {
+		slot, next := atomic.LoadUint32(&slots[hash&mask]), atomic.LoadUint32(&slots[(hash+1)&mask])
+		if slot^hash > indexMask {
+			slot = next
 		}
-		d.guess(indexes, hashes[:len(group)])
-		entries := d.entries.Numbers
-		for i, v := range group {
-			if index := indexes[i]; index < 0 || entries[index] != v {
-				d.indexNumbers(indexes[i:], group[i:i+1])
-			}
-		}
-		indexes = indexes[len(group):]
+		indexes[i] = int32(min(slot&indexMask-1, last))
 	}
 }
 
-func (d *Dictionary) indexNumbers(indexes []int32, values []int64) {
-	slots, entries := d.slots, d.entries.Numbers
-	for i, v := range values {
-		hash := hashNumber(v)
-		for at := hash; ; at++ {
-			slot := slots[at&uint32(len(slots)-1)]
-			if slot == 0 {
-				d.entries.Numbers = append(entries, v) //nolint:gocritic // entries is a copy of the field
-				indexes[i] = d.placeLast(hash)
-				slots, entries = d.slots, d.entries.Numbers
-				break
-			}
-			if index := slot&indexMask - 1; entries[index] == v {
-				indexes[i] = int32(index)
-				break
-			}
-		}
+// grown returns s with room for n more elements. It doubles, which leaves less garbage than append does.
+func grown[T any](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
 	}
+	return append(hugepage.Make[T](max(len(s)+n, 2*len(s), 16))[:0], s...)
 }

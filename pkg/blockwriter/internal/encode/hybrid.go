@@ -2,6 +2,7 @@ package encode
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/parquet-go/bitpack"
 )
@@ -9,34 +10,53 @@ import (
 // AppendHybrid appends levels or dictionary indexes in the RLE/bit-packing hybrid.
 // The output of several calls can be joined.
 func AppendHybrid(dst []byte, values []int32, width int) []byte {
+	for len(values) > 0 {
+		packed, run := nextRun(values, width)
+		dst = appendPacked(dst, values[:packed], width)
+		if run > 0 {
+			dst = AppendRun(dst, values[packed], run, width)
+		}
+		values = values[packed+run:]
+	}
+	return dst
+}
+
+// HybridSize returns how many bytes AppendHybrid would append.
+func HybridSize(values []int32, width int) (size int) {
+	header := func(count int) int { return (bits.Len(uint(count)<<1) + 6) / 7 }
+	for len(values) > 0 {
+		packed, run := nextRun(values, width)
+		if packed > 0 {
+			size += header(packed/8) + packed/8*width
+		}
+		if run > 0 {
+			size += header(run) + (width+7)/8
+		}
+		values = values[packed+run:]
+	}
+	return size
+}
+
+// nextRun returns how many values to bit-pack, and the length of the run that follows them.
+func nextRun(values []int32, width int) (packed, run int) {
 	// A run must save more than its own header and that of the bit-packed values after it.
 	minRun := max(8, 48/width)
-	packFrom := 0
-	for i := 0; i+8 <= len(values); {
-		// Bit-packed values come in whole groups of 8, so a run can start only between two groups.
-		g := (*[8]int32)(values[i:])
+	// Bit-packed values come in whole groups of 8, so a run can start only between two groups.
+	for ; packed+8 <= len(values); packed += 8 {
+		g := (*[8]int32)(values[packed:])
 		if (g[0]^g[1])|(g[0]^g[2])|(g[0]^g[3])|(g[0]^g[4])|(g[0]^g[5])|(g[0]^g[6])|(g[0]^g[7]) != 0 {
-			i += 8
 			continue
 		}
-		end := i + 8
+		end := packed + 8
 		for end < len(values) && values[end] == g[0] {
 			end++
 		}
-		if end-i < minRun {
-			i += 8
-			continue
+		if end-packed >= minRun {
+			return packed, end - packed
 		}
-		dst = AppendRun(appendPacked(dst, values[packFrom:i], width), g[0], end-i, width)
-		packFrom, i = end, end
 	}
 	// The last few go as runs: padding them to a group of 8 would put false values before the next call's.
-	rest := len(values) - (len(values)-packFrom)%8
-	dst = appendPacked(dst, values[packFrom:rest], width)
-	for _, v := range values[rest:] {
-		dst = AppendRun(dst, v, 1, width)
-	}
-	return dst
+	return packed, min(1, len(values)-packed)
 }
 
 // AppendRun appends count copies of a value in the hybrid encoding.

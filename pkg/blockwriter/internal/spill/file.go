@@ -51,6 +51,9 @@ func (f *File) Flush() error {
 	return err
 }
 
+// Size returns the bytes that were added since the last Reset.
+func (f *File) Size() int64 { return f.size }
+
 func (f *File) reader(at extent) io.Reader { return io.NewSectionReader(f.file, at.offset, at.size) }
 
 // Reset lets the file's space be used again.

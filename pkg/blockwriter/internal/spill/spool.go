@@ -9,22 +9,59 @@ import (
 
 const (
 	firstSlabSize = 16 << 10
-	maxSlabSize   = 1 << 20
+	maxSlabSize   = 4 << 20
 )
 
-// Spool stores blobs until its next Reset: in memory up to a limit, then in a file.
-// Several goroutines may append to their own blobs at once.
-type Spool struct {
-	mu        sync.Mutex
-	file      *File
-	limit     int64
-	allocated int64
-	slabs     [][]byte
-	current   int // the first slab that has room
+// Slabs is the memory that several spools share.
+type Slabs struct {
+	mu                     sync.Mutex
+	limit, allocated, lent int64
+	free                   [][]byte
 }
 
-// NewSpool returns a spool that allocates at most memory bytes and keeps its file in dir.
-func NewSpool(memory int64, dir string) *Spool { return &Spool{file: NewFile(dir), limit: memory} }
+// NewSlabs returns Slabs that allocate at most memory bytes.
+func NewSlabs(memory int64) *Slabs { return &Slabs{limit: memory} }
+
+// Room returns how many more bytes the spools can get.
+func (s *Slabs) Room() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.limit - s.lent
+}
+
+// take returns nil if there is no more. Slabs start small so that a small load allocates little.
+func (s *Slabs) take() (slab []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.free) - 1; last >= 0 {
+		slab, s.free = s.free[last], s.free[:last]
+	} else if size := min(max(s.allocated, firstSlabSize), maxSlabSize, s.limit-s.allocated); size > 0 {
+		slab, s.allocated = hugepage.Make[byte](int(size)), s.allocated+size
+	}
+	s.lent += int64(len(slab))
+	return slab
+}
+
+func (s *Slabs) giveBack(slabs [][]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, slab := range slabs {
+		s.free, s.lent = append(s.free, slab), s.lent-int64(len(slab))
+	}
+}
+
+// Spool stores blobs until its next Reset: in memory while it can get slabs, then in a file.
+// Several goroutines may append to their own blobs at once.
+type Spool struct {
+	mu     sync.Mutex
+	file   *File
+	source *Slabs
+	slabs  [][]byte
+	room   []byte // the rest of the last slab
+}
+
+// NewSpool returns a spool that keeps its file in dir.
+func NewSpool(source *Slabs, dir string) *Spool { return &Spool{file: NewFile(dir), source: source} }
 
 // Blob is a sequence of bytes in a Spool. The zero Blob is empty.
 type Blob struct{ parts []part }
@@ -37,37 +74,36 @@ type part struct {
 
 // Append adds a copy of data to the end of a blob.
 func (s *Spool) Append(blob *Blob, data []byte) error {
+	for len(data) > 0 {
+		room := s.reserve(len(data))
+		if len(room) == 0 {
+			return s.appendToFile(blob, data)
+		}
+		blob.parts, data = append(blob.parts, part{memory: room}), data[copy(room, data):]
+	}
+	return nil
+}
+
+// reserve returns up to n bytes of memory, which the caller fills without the lock.
+func (s *Spool) reserve(n int) (room []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(data) > 0 && s.hasRoom() {
-		slab := s.slabs[s.current]
-		room := slab[len(slab):cap(slab)]
-		n := copy(room, data)
-		blob.parts = append(blob.parts, part{memory: room[:n]})
-		s.slabs[s.current], data = slab[:len(slab)+n], data[n:]
-		if n == len(room) {
-			s.current++
+	if len(s.room) == 0 {
+		if s.room = s.source.take(); s.room != nil {
+			s.slabs = append(s.slabs, s.room)
 		}
 	}
-	if len(data) == 0 {
-		return nil
-	}
+	n = min(n, len(s.room))
+	room, s.room = s.room[:n], s.room[n:]
+	return room
+}
+
+func (s *Spool) appendToFile(blob *Blob, data []byte) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	at, err := s.file.append(data)
 	blob.parts = append(blob.parts, part{file: at})
 	return err
-}
-
-// hasRoom adds a slab if one is needed and allowed. Slabs start small so that a small load allocates little.
-func (s *Spool) hasRoom() bool {
-	if s.current < len(s.slabs) {
-		return true
-	}
-	size := min(max(s.allocated, firstSlabSize), maxSlabSize, s.limit-s.allocated)
-	if size <= 0 {
-		return false
-	}
-	s.slabs, s.allocated = append(s.slabs, hugepage.Make[byte](int(size))[:0]), s.allocated+size
-	return true
 }
 
 // Copy writes a blob to w. No Append may be under way.
@@ -89,12 +125,10 @@ func (s *Spool) Copy(w io.Writer, blob Blob) error {
 	return nil
 }
 
-// Reset forgets every blob and keeps the memory.
+// Reset forgets every blob and gives the slabs back.
 func (s *Spool) Reset() {
-	for i := range s.slabs {
-		s.slabs[i] = s.slabs[i][:0]
-	}
-	s.current = 0
+	s.source.giveBack(s.slabs)
+	s.slabs, s.room = s.slabs[:0], nil
 	s.file.Reset()
 }
 
