@@ -5,17 +5,15 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/carbonload/carbonload/internal/cli"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -34,7 +32,7 @@ func newRoot() *cobra.Command {
 		Short: "Run the tasks of carbonload coordinators",
 		Long: `Run the tasks of any coordinator that shares this NATS and sees the same files at the same paths.
 
-SIGTERM or Ctrl-C lets the running tasks finish; a second one hands them to other workers.
+SIGTERM, SIGHUP or Ctrl-C lets the running tasks finish; a second SIGTERM or Ctrl-C hands them to other workers.
 Each flag has an environment twin, such as CARBONLOAD_NATS for --nats.`,
 		Args: cobra.NoArgs,
 		RunE: cli.Action(f.serve),
@@ -61,14 +59,16 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	if err != nil {
 		return failure.Usage.Errorf("--allow: %w", err)
 	}
-	conn, err := queue.Connect(ctx, f.NATS, "carbonload worker", log)
+	conn, err := nats.Connect(ctx, f.NATS, "carbonload worker", log)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
 
-	ctx, drain, stop := watchSignals(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	drain, startDraining := context.WithCancelCause(ctx)
+	cli.OnSignals(func(error) { startDraining(errDraining) }, stop)
 	collectors := metrics.New("worker", cli.Version())
 	w, err := worker.Join(conn, worker.Options{Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch, Store: store, Metrics: collectors, Log: log})
 	if err != nil {
@@ -93,25 +93,6 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	serving.Wait()
 	log.Info("worker stopped")
 	return nil
-}
-
-// watchSignals ends drain at the first signal, and run at the second. A third kills the process.
-func watchSignals(ctx context.Context) (run, drain context.Context, stop func()) {
-	run, stopRun := context.WithCancel(ctx)
-	drain, stopDrain := context.WithCancelCause(run)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		defer signal.Stop(signals)
-		for _, react := range []func(){func() { stopDrain(errDraining) }, stopRun} {
-			select {
-			case <-signals:
-				react()
-			case <-run.Done():
-			}
-		}
-	}()
-	return run, drain, stopRun
 }
 
 var errDraining = errors.New("draining")

@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/coordinator"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/compact"
+	"github.com/carbonload/carbonload/internal/timeouts"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -21,7 +22,7 @@ import (
 // Options say where the workers are, and what the coordinator may use.
 type Options struct {
 	// NATS has no URL if the work is to be done in this process.
-	NATS      queue.Config
+	NATS      nats.Config
 	SplitSize int64
 	// Memory, Slots and Scratch are for the worker in this process.
 	Memory  int64
@@ -41,7 +42,7 @@ type Client struct {
 	options     Options
 	mutex       sync.Mutex
 	coordinator coordinator.Coordinator
-	conn        *queue.Conn
+	conn        *nats.Conn
 	stopWorker  func()
 }
 
@@ -72,31 +73,32 @@ func (c *Client) schedule(ctx context.Context, load, plan string) (*scheduler.Sc
 	if err != nil {
 		return nil, err
 	}
-	return scheduler.New(scheduler.Options{Queue: conn, Store: c.options.Store, Metrics: c.options.Metrics, Log: c.options.Log}, load, plan)
+	o := c.options
+	return scheduler.New(scheduler.Options{Transport: conn, SoleWorker: o.NATS.URL == "", Store: o.Store, Metrics: o.Metrics, Log: o.Log}, load, plan)
 }
 
-func (c *Client) connect(ctx context.Context) (_ *queue.Conn, err error) {
+func (c *Client) connect(ctx context.Context) (_ *nats.Conn, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	switch o := c.options; {
 	case c.conn != nil:
 	case o.NATS.URL != "":
-		c.conn, err = queue.Connect(ctx, o.NATS, "carbonload coordinator", o.Log)
+		c.conn, err = nats.Connect(ctx, o.NATS, "carbonload coordinator", o.Log)
 	default:
 		c.conn, err = c.embed(ctx)
 	}
 	return c.conn, err
 }
 
-func (c *Client) embed(ctx context.Context) (*queue.Conn, error) {
+func (c *Client) embed(ctx context.Context) (*nats.Conn, error) {
 	o := c.options
-	conn, err := queue.Embed(ctx, o.Scratch)
+	conn, err := nats.Embed(ctx, o.Scratch)
 	if err != nil {
 		return nil, err
 	}
-	// The coordinator reports the worker's failures, so its own log would only repeat them.
+	// The coordinator reports the worker's failures, so of its own log only the stack of a panic is news.
 	w, err := worker.Join(conn, worker.Options{
-		Memory: o.Memory, Slots: o.Slots, Scratch: o.Scratch, Store: o.Store, Metrics: o.Metrics, Log: slog.New(slog.DiscardHandler),
+		Memory: o.Memory, Slots: o.Slots, Scratch: o.Scratch, Store: o.Store, Metrics: o.Metrics, Log: slog.New(errorsOnly{o.Log.Handler()}),
 	})
 	if err != nil {
 		conn.Close()
@@ -112,7 +114,7 @@ func (c *Client) embed(ctx context.Context) (*queue.Conn, error) {
 		stop()
 		select {
 		case <-stopped:
-		case <-time.After(5 * time.Second): // a task is stuck in a call that cannot be interrupted
+		case <-time.After(timeouts.StopWorker): // a task is stuck in a call that cannot be interrupted
 		}
 	}
 	return conn, nil
@@ -136,6 +138,17 @@ func (c *Client) Close() {
 	if c.conn != nil {
 		c.conn.Close()
 	}
+}
+
+// errorsOnly drops the records below slog.LevelError.
+type errorsOnly struct{ slog.Handler }
+
+func (h errorsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelError && h.Handler.Enabled(ctx, level)
+}
+
+func (h errorsOnly) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return errorsOnly{h.Handler.WithAttrs(attrs)}
 }
 
 type noProgress struct{}

@@ -18,11 +18,11 @@ import (
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/query"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/internal/worker"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -69,7 +69,7 @@ func newRig(t *testing.T, definition string, with resources) *rig {
 	t.Helper()
 	r := &rig{t: t, location: filepath.Join(t.TempDir(), "t")}
 	must(t, table.Create(t.Context(), stores.New(), r.location, parse[*ddl.CreateTable](t, "CREATE TABLE t "+definition).Definition))
-	conn, err := queue.Embed(t.Context(), t.TempDir())
+	conn, err := nats.Embed(t.Context(), t.TempDir())
 	must(t, err)
 	if with.store == nil {
 		with.store = stores.New()
@@ -77,7 +77,7 @@ func newRig(t *testing.T, definition string, with resources) *rig {
 	log, collectors := slog.New(slog.DiscardHandler), metrics.New("coordinator", "test")
 	r.Coordinator = &coordinator.Coordinator{
 		Schedule: func(_ context.Context, load, plan string) (*scheduler.Scheduler, error) {
-			return scheduler.New(scheduler.Options{Queue: conn, Store: with.store, Metrics: collectors, Log: log}, load, plan)
+			return scheduler.New(scheduler.Options{Transport: conn, SoleWorker: with.workers <= 1, Store: with.store, Metrics: collectors, Log: log}, load, plan)
 		},
 		Store: with.store, SplitSize: cmp.Or(with.splitSize, 32<<20), Progress: r, Metrics: collectors, Log: log,
 	}

@@ -1,108 +1,127 @@
 // Package scheduler gets each task of a load done at least once, and accepts one result for it.
+//
+// It is the one owner of retries. The queue hands on a task whose lease has lapsed, but only the scheduler
+// counts failures, backs off, sends lost tasks again, sets workers aside and gives up.
+//
+// All state belongs to the goroutine that calls Run, which must always be free to answer heartbeats.
+// So whatever waits on storage or on the transport runs in the background.
 package scheduler
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/timeouts"
+	"github.com/carbonload/carbonload/internal/transport"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
-const (
-	// queueWindow is how many of a load's tasks may wait in the queue. The queue
-	// is first come, first served, so this is all that another load waits behind.
-	queueWindow = 2
-	tickTime    = 100 * time.Millisecond
-	// A failing task is tried for about 45 s, time enough for a DataNode to come back.
-	maxFailures  = 12
-	firstBackoff = 100 * time.Millisecond
-	lastBackoff  = 8 * time.Second
-	// stopPatience is how long a load that has ended waits for its attempts to let go of their files.
-	stopPatience = 3 * time.Second
-)
-
-// assignment is a task that has no accepted result yet.
-type assignment struct {
-	task task.Task
-	done func(result []byte) error
-
-	// queued is set from publication until a worker is heard to have the task.
-	queued bool
-	// heard is the time of its publication or its last report.
-	heard    time.Time
-	progress int64
-	attempts int
-	failures int
-	// retryAt is set while the task waits out a backoff.
-	retryAt time.Time
-}
-
 // Options are what a Scheduler works with.
 type Options struct {
-	Queue   *queue.Conn
-	Store   storage.Store
-	Metrics *metrics.Metrics
-	Log     *slog.Logger
+	Transport transport.Transport
+	// SoleWorker says that there is one worker and never will be another, so none is set aside or waited for.
+	SoleWorker bool
+	Store      storage.Store
+	Metrics    *metrics.Metrics
+	Log        *slog.Logger
 }
 
 // Scheduler hands out the tasks of one load. It is not safe for concurrent use.
 type Scheduler struct {
 	options    Options
-	channel    *queue.Channel
+	channel    transport.Channel
 	load, plan string
 	lastID     int
+	checkLoad  func(context.Context) error
 
-	waiting []*assignment
-	out     map[int]*assignment
-	queued  int
-	// running holds when each unfinished attempt last reported.
-	running  map[string]time.Time
-	accepted map[string]bool
+	// waiting holds the tasks that have not been sent yet, and out those that have, until a result is accepted.
+	waiting  []*assignment
+	out      map[int]*assignment
+	queued   int
 	finished int64 // the progress of the tasks done in this run
-	health   health
+
+	clock    clock
+	link     link
+	workers  workers
+	attempts attempts
+	checking bool
+
+	// background ends at Close. What runs in it sends its sequel to Run.
+	background     context.Context
+	stopBackground context.CancelFunc
+	sequels        chan func() error
+	publishing     sync.WaitGroup
+}
+
+// state is where an assignment stands.
+type state int
+
+const (
+	unsent state = iota
+	// queued lasts from the decision to send a task until a worker is heard to have it.
+	queued
+	running
+	backingOff
+)
+
+// assignment is a task that has no accepted result yet. Its times are readings of the clock.
+type assignment struct {
+	task task.Task
+	done func(result []byte) error
+
+	state state
+	// since is when it entered its state, and heard when it was last sent or reported on.
+	since, heard time.Duration
+	// attempt and worker name its latest attempt, until that ends.
+	attempt, worker string
+	progress        int64
+
+	sends, starts int
+	// vanished counts the attempts that were replaced without having ended.
+	vanished int
+	// failedOn has a worker's name for each failure.
+	failedOn []string
+	// pardoned says that its failures were once put down to their workers.
+	pardoned bool
+}
+
+// clock counts only the time in which Run was running, so a coordinator that was frozen blames nobody.
+type clock struct {
+	now  time.Duration
+	read time.Time
+}
+
+func (c *clock) advance() {
+	c.now += min(time.Since(c.read), timeouts.Poll)
+	c.read = time.Now()
 }
 
 // New starts to listen for the reports of a load, whose plan is at a location. The Scheduler must be closed.
 func New(options Options, load, plan string) (*Scheduler, error) {
-	channel, err := options.Queue.OpenChannel(load)
+	channel, err := options.Transport.Open(load)
 	if err != nil {
 		return nil, err
 	}
-	return &Scheduler{
-		options: options, channel: channel, load: load, plan: plan,
-		out: map[int]*assignment{}, running: map[string]time.Time{}, accepted: map[string]bool{},
-	}, nil
-}
-
-// Order is some work, and what to do with its result.
-type Order struct {
-	kind task.Kind
-	work json.RawMessage
-	done func(result []byte) error
-}
-
-// NewOrder returns an Order. done is called once, from Run. It may add more orders, and must not wait on storage.
-func NewOrder[R any](work task.Work[R], done func(R) error) Order {
-	encoded, err := json.Marshal(work)
-	if err != nil {
-		panic(err) // the kinds of work are plain data
+	s := &Scheduler{
+		options: options, channel: channel, load: load, plan: plan, out: map[int]*assignment{},
+		workers:  workers{byName: map[string]*worker{}},
+		attempts: attempts{heard: map[string]time.Time{}, reading: map[string]transport.Incoming{}, answers: map[string]task.Answer{}},
+		sequels:  make(chan func() error),
 	}
-	return Order{work.Kind(), encoded, func(data []byte) error {
-		var result R
-		if err := json.Unmarshal(data, &result); err != nil {
-			return fmt.Errorf("the result of a %s task cannot be read: %w", work.Kind(), err)
-		}
-		return done(result)
-	}}
+	s.background, s.stopBackground = context.WithCancel(context.Background())
+	return s, nil
 }
+
+// SetLoadCheck names a check for the faults that every worker would meet, such as an input that has changed.
+// It is called on another goroutine when a worker is set aside. An error that is not transient ends the load.
+func (s *Scheduler) SetLoadCheck(check func(context.Context) error) { s.checkLoad = check }
 
 // Add adds a task.
 func (s *Scheduler) Add(order Order) { s.waiting = append(s.waiting, s.assign(order)) }
@@ -116,24 +135,38 @@ func (s *Scheduler) assign(order Order) *assignment {
 	return &assignment{task: task.Task{Envelope: envelope, Plan: s.plan, Kind: order.kind, Work: order.work}, done: order.done}
 }
 
+func (s *Scheduler) setState(a *assignment, next state) {
+	if a.state == next {
+		return
+	}
+	if a.state == queued {
+		s.queued--
+	}
+	if next == queued {
+		s.queued++
+	}
+	a.state, a.since = next, s.clock.now
+}
+
 // Run returns when every task is done, or one cannot be.
 func (s *Scheduler) Run(ctx context.Context, progress func(done int64)) (err error) {
-	s.finished = 0
-	s.health.reset()
-	ticker := time.NewTicker(tickTime)
+	s.finished, s.clock.read = 0, time.Now()
+	ticker := time.NewTicker(timeouts.Tick)
 	defer ticker.Stop()
+	s.poll()
 	for err == nil && len(s.waiting)+len(s.out) > 0 {
-		for s.queued < queueWindow && len(s.waiting) > 0 {
-			s.publish(ctx, s.waiting[0])
-			s.waiting = s.waiting[1:]
-		}
+		s.fillQueue()
 		s.options.Metrics.SetQueueDepth(len(s.waiting) + len(s.out))
 		select {
 		case report := <-s.channel.Reports():
-			err = s.receive(ctx, report)
+			err = s.receive(report)
+		case status := <-s.channel.Statuses():
+			s.noteStatus(status)
+		case sequel := <-s.sequels:
+			err = sequel()
 		case <-ticker.C:
-			progress(s.tick(ctx))
-			err = s.checkHealth(ctx)
+			progress(s.progress())
+			err = s.tick()
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -141,114 +174,62 @@ func (s *Scheduler) Run(ctx context.Context, progress func(done int64)) (err err
 	return err
 }
 
-// publish queues a task. If that fails, checkHealth finds it missing and tries again.
-func (s *Scheduler) publish(ctx context.Context, a *assignment) {
-	s.out[a.task.ID], a.heard, a.retryAt = a, time.Now(), time.Time{}
-	s.setQueued(a, true)
-	s.health.note(s.channel.Publish(ctx, a.task))
-}
-
-func (s *Scheduler) setQueued(a *assignment, queued bool) {
-	if a.queued {
-		s.queued--
-	}
-	if a.queued = queued; queued {
-		s.queued++
-	}
-}
-
-// tick retries the tasks whose time has come, and returns the progress.
-func (s *Scheduler) tick(ctx context.Context) int64 {
+func (s *Scheduler) progress() int64 {
 	done := s.finished
 	for _, a := range s.out {
-		if !a.retryAt.IsZero() && time.Now().After(a.retryAt) {
-			s.publish(ctx, a)
-		}
 		done += a.progress
 	}
 	return done
 }
 
-func (s *Scheduler) receive(ctx context.Context, report queue.Incoming) error {
-	s.health.workerSeen()
-	isNew := s.track(report)
-	a := s.out[report.Task]
-	if a == nil {
-		report.Answer(s.accepted[report.Attempt]) // it may not have heard the first answer
-		return nil
+func (s *Scheduler) tick() error {
+	s.clock.advance()
+	if s.clock.now-s.link.polled >= timeouts.Poll {
+		s.poll()
 	}
-	a.heard, a.progress = time.Now(), report.Done
-	if isNew {
-		s.setQueued(a, false)
-		if a.attempts++; a.attempts > 1 {
-			s.options.Log.Info("a task is being run again", "kind", a.task.Kind, "task", a.task.ID, "worker", report.Worker)
-			s.options.Metrics.Retry(string(a.task.Kind))
+	if s.link.err() != nil {
+		return s.checkOutage()
+	}
+	s.link.up = s.clock.now
+	s.resendOverdue()
+	return s.checkWorkers()
+}
+
+// inBackground calls work on another goroutine, and has Run call the sequel with its error. A panic ends the load.
+func (s *Scheduler) inBackground(work func(context.Context) error, sequel func(error) error) {
+	go func() {
+		err := failure.Catch(func() error { return work(s.background) })
+		next := func() error { return sequel(err) }
+		if failure.ClassOf(err) == failure.Internal {
+			next = func() error { return err }
 		}
-	}
-	switch {
-	case report.Failure != nil:
-		report.Answer(false)
-		return s.retry(a, report.Failure.Class.Errorf("worker %s: %s", report.Worker, report.Failure.Message))
-	case !report.Final():
-		report.Answer(true)
-		return nil
-	}
-	result, err := report.Result.JSON(ctx, s.options.Store)
-	if err != nil {
-		report.Answer(false)
-		return s.retry(a, err)
-	}
-	s.setQueued(a, false)
-	delete(s.out, report.Task)
-	s.accepted[report.Attempt] = true
-	s.finished += a.progress
-	report.Answer(true)
-	return a.done(result)
-}
-
-// track keeps the list of running attempts, and reports whether one has just started.
-func (s *Scheduler) track(report queue.Incoming) (started bool) {
-	_, known := s.running[report.Attempt]
-	if report.Final() {
-		delete(s.running, report.Attempt)
-	} else if s.out[report.Task] != nil {
-		s.running[report.Attempt] = time.Now()
-	}
-	return !known
-}
-
-// retry schedules another attempt, or returns the error that ends the load.
-func (s *Scheduler) retry(a *assignment, err error) error {
-	if failure.ClassOf(err) != failure.Transient {
-		return err
-	}
-	if a.failures++; a.failures == maxFailures {
-		return fmt.Errorf("a %s task failed %d times: %w", a.task.Kind, a.failures, err)
-	}
-	s.options.Log.Warn("a task failed and will be tried again", "kind", a.task.Kind, "task", a.task.ID, "error", err)
-	a.progress, a.retryAt = 0, time.Now().Add(min(firstBackoff<<(a.failures-1), lastBackoff))
-	return nil
+		select {
+		case s.sequels <- next:
+		case <-s.background.Done():
+		}
+	}()
 }
 
 // Close withdraws what is left. It waits a little for unfinished attempts
 // to stop, so that the files that are deleted next stay deleted.
 func (s *Scheduler) Close(ctx context.Context) {
 	defer s.channel.Close()
+	s.stopBackground()
+	s.publishing.Wait()
 	if err := s.channel.Withdraw(ctx); err != nil {
 		s.options.Log.Debug("could not withdraw the load's tasks; workers will drop them", "error", err)
 	}
 	s.options.Metrics.SetQueueDepth(0)
-	clear(s.out)
-	for attempt, heard := range s.running {
-		if time.Since(heard) > stopPatience {
-			delete(s.running, attempt) // its worker is dead or frozen
-		}
+	for _, report := range s.attempts.reading {
+		s.attempts.end(report, task.No)
 	}
-	for deadline := time.After(stopPatience); len(s.running) > 0; {
+	// The workers of these are dead or frozen.
+	maps.DeleteFunc(s.attempts.heard, func(_ string, heard time.Time) bool { return time.Since(heard) > timeouts.StopAttempts })
+	clear(s.out)
+	for deadline := time.After(timeouts.StopAttempts); len(s.attempts.heard) > 0; {
 		select {
 		case report := <-s.channel.Reports():
-			s.track(report)
-			report.Answer(s.accepted[report.Attempt])
+			s.attempts.dismiss(report)
 		case <-deadline:
 			return
 		}

@@ -19,6 +19,8 @@ type Report struct {
 	Worker  string `json:"worker"`
 	// Done counts the bytes read so far, or in a Write task the rows.
 	Done int64 `json:"done,omitempty"`
+	// Free is as in Status.
+	Free int `json:"free,omitempty"`
 
 	// The last report has one of these.
 	Result  *Result  `json:"result,omitempty"`
@@ -32,6 +34,62 @@ func (r *Report) Final() bool { return r.Result != nil || r.Failure != nil }
 type Failure struct {
 	Class   failure.Class `json:"class"`
 	Message string        `json:"message"`
+}
+
+// NewFailure returns nil if err is nil.
+func NewFailure(err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	return &Failure{Class: failure.ClassOf(err), Message: err.Error()}
+}
+
+// Err returns the failure as an error of its class.
+func (f *Failure) Err() error { return f.Class.Errorf("%s", f.Message) }
+
+// Answer is a coordinator's reply to a Report. In every version, anything but Yes ends the attempt.
+type Answer string
+
+// The answers.
+const (
+	// Yes lets the attempt go on, or takes its result.
+	Yes Answer = "yes"
+	No  Answer = "no"
+	// SetAside is a No that holds for every task of the load.
+	SetAside Answer = "aside"
+)
+
+// Status is a worker's answer to a poll. Worker and Version are the same in every version from 2 on.
+type Status struct {
+	Worker string `json:"worker"`
+	// Version is that of the tasks that it can run.
+	Version int `json:"version"`
+	// Free counts the tasks that it could start now.
+	Free int `json:"free,omitempty"`
+	// Idle says that its last request for a task brought none.
+	Idle bool `json:"idle,omitempty"`
+	// Failure is why that request failed, if it did.
+	Failure *Failure `json:"failure,omitempty"`
+}
+
+// Decode reads a task. With an error it still fills in the Envelope, if it can.
+func Decode(data []byte) (t Task, err error) {
+	if err = json.Unmarshal(data, &t.Envelope); err == nil {
+		if t.Version != Version {
+			return t, VersionError(t.Version, Version)
+		}
+		err = json.Unmarshal(data, &t)
+	}
+	if err != nil {
+		return t, failure.Environment.Errorf("the task cannot be read: %w", err)
+	}
+	return t, nil
+}
+
+// VersionError is why a worker cannot run a task of another version.
+func VersionError(task, worker int) error {
+	return failure.Environment.Errorf(
+		"the task has version %d, and this worker knows only version %d; run the same release of the coordinator and the workers", task, worker)
 }
 
 const (

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/exec"
+	"github.com/carbonload/carbonload/internal/timeouts"
 )
-
-// idleTime is how long a load is remembered if its coordinator never says that it has ended.
-const idleTime = time.Minute
 
 var errLoadEnded = errors.New("the load has ended")
 
@@ -68,7 +66,7 @@ func (l *loads) forgetIdle() {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for id, idle := range l.byID {
-		if idle.attempts == 0 && time.Since(idle.lastUsed) > idleTime {
+		if idle.attempts == 0 && time.Since(idle.lastUsed) > timeouts.ForgetLoad {
 			delete(l.byID, id)
 		}
 	}

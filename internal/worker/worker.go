@@ -1,14 +1,17 @@
-// Package worker runs tasks: it takes them from the queue as it has room,
-// keeps their coordinators informed, and holds them to one memory budget.
+// Package worker takes tasks from the queue as it has slots and memory free, holds their leases, and sends
+// their heartbeats. exec does the work, and the scheduler alone decides what is tried again.
 package worker
 
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,8 +19,10 @@ import (
 
 	"github.com/carbonload/carbonload/internal/exec"
 	"github.com/carbonload/carbonload/internal/memory"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/timeouts"
+	"github.com/carbonload/carbonload/internal/transport"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
@@ -42,24 +47,33 @@ type Worker struct {
 	options  Options
 	env      exec.Env
 	name     string
-	consumer *queue.Consumer
+	consumer transport.Consumer
+	slots    slots
 	loads    loads
 }
 
 // Join makes a worker known to coordinators. Serve must follow.
-func Join(conn *queue.Conn, options Options) (*Worker, error) {
+func Join(queue transport.Transport, options Options) (*Worker, error) {
 	options.Slots = cmp.Or(options.Slots, max(1, min(runtime.GOMAXPROCS(0), int(options.Memory/slotMemory))))
 	host, _ := os.Hostname()
-	w := &Worker{options: options, name: fmt.Sprintf("%s/%d", host, os.Getpid())}
+	// Containers may share a host name and a process id, and schedulers tell workers apart by name.
+	name := fmt.Sprintf("%s/%d/%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
+	w := &Worker{options: options, name: name, slots: slots{free: options.Slots}}
 	w.env = exec.Env{Store: options.Store, Memory: memory.NewPool(options.Memory), Slots: options.Slots, Scratch: options.Scratch, Metrics: options.Metrics}
 	options.Metrics.SetSlots(options.Slots)
 	var err error
-	w.consumer, err = conn.Consume(w.loads.end)
+	w.consumer, err = queue.Join(transport.Member{Status: w.status, Ended: w.loads.end})
 	return w, err
 }
 
 // Slots returns how many tasks run at once.
 func (w *Worker) Slots() int { return w.env.Slots }
+
+func (w *Worker) status() task.Status {
+	status := w.slots.status()
+	status.Worker, status.Version = w.name, task.Version
+	return status
+}
 
 // Serve runs tasks. When drain ends it takes no more, and returns once those
 // that run have finished. When ctx ends it hands them back at once.
@@ -70,35 +84,43 @@ func (w *Worker) Serve(ctx, drain context.Context) {
 	drain, stop := context.WithCancel(drain)
 	defer stop()
 	defer context.AfterFunc(ctx, stop)()
+	defer w.slots.setBlocked(true)
 
-	slots := semaphore.NewWeighted(int64(w.Slots()))
-	for slots.Acquire(drain, 1) == nil {
+	room := semaphore.NewWeighted(int64(w.Slots()))
+	for room.Acquire(drain, 1) == nil {
 		lease := w.next(drain)
 		if lease == nil {
 			return
 		}
+		w.slots.take()
 		running.Go(func() {
-			defer slots.Release(1)
-			w.attend(ctx, lease)
+			defer room.Release(1)
+			defer w.slots.release()
+			w.hold(ctx, lease)
 		})
 	}
 }
 
 // next waits for a task, or returns nil when ctx ends.
-func (w *Worker) next(ctx context.Context) *queue.Lease {
+func (w *Worker) next(ctx context.Context) transport.Lease {
 	complained := false
 	// A task taken while large ones hold all the memory would wait here, though another worker may be idle.
-	for w.awaitMemory(ctx) {
+	for sleep(ctx, w.slots.pause()) && w.awaitMemory(ctx) {
 		w.loads.forgetIdle()
 		lease, err := w.consumer.Next(ctx)
-		if lease != nil {
+		switch {
+		case lease != nil:
 			return lease
+		case errors.Is(err, transport.ErrPassedOn):
+			w.slots.skipped()
+			continue
 		}
+		w.slots.cameUpEmpty(err)
 		if err != nil && ctx.Err() == nil {
 			if !complained {
 				w.options.Log.Warn("cannot take tasks; trying again", "error", err)
 			}
-			sleep(ctx, 250*time.Millisecond)
+			sleep(ctx, timeouts.Reconnect)
 		}
 		complained = err != nil
 	}
@@ -107,6 +129,8 @@ func (w *Worker) next(ctx context.Context) *queue.Lease {
 
 // awaitMemory reports whether a task's share was free before ctx ended.
 func (w *Worker) awaitMemory(ctx context.Context) bool {
+	w.slots.setBlocked(true)
+	defer w.slots.setBlocked(false)
 	share, err := w.env.Memory.Reserve(ctx, w.env.Share())
 	if err == nil {
 		share.Release()
@@ -116,6 +140,9 @@ func (w *Worker) awaitMemory(ctx context.Context) bool {
 
 // sleep reports whether the time passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
+	if d <= 0 {
+		return ctx.Err() == nil
+	}
 	select {
 	case <-time.After(d):
 		return true

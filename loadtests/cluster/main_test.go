@@ -12,11 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	natsclient "github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/transport/nats"
+	"github.com/carbonload/carbonload/internal/transport/transporttest"
 	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
@@ -74,7 +75,7 @@ func freezeInMidTask(t *testing.T, coordinator, worker *testbed.Process) {
 func streamInfo(t *testing.T, url string) (*jetstream.StreamInfo, error) {
 	t.Helper()
 	time.Sleep(20 * time.Millisecond) // callers poll, and each call takes a connection
-	conn, err := nats.Connect(url)
+	conn, err := natsclient.Connect(url)
 	testbed.Must(t, err)
 	defer conn.Close()
 	js, err := jetstream.New(conn)
@@ -111,10 +112,10 @@ func wantEmptyQueue(c *testbed.Cluster) {
 }
 
 // connect lets a test play a coordinator or a worker.
-func connect(c *testbed.Cluster) *queue.Conn {
+func connect(c *testbed.Cluster) transporttest.Rig {
 	c.T.Helper()
-	conn, err := queue.Connect(c.T.Context(), queue.Config{URL: c.NATS.URL}, "test", slog.New(slog.DiscardHandler))
+	conn, err := nats.Connect(c.T.Context(), nats.Config{URL: c.NATS.URL}, "test", slog.New(slog.DiscardHandler))
 	c.Must(err)
 	c.T.Cleanup(conn.Close)
-	return conn
+	return transporttest.NewRig(c.T, conn)
 }

@@ -69,13 +69,13 @@ func TestFrozenCoordinatorGoesOnAfterItsTasksWereDropped(t *testing.T) {
 	load.WantNoStrays()
 }
 
-func TestCleanFilesFencesAFrozenCoordinator(t *testing.T) {
+func TestFrozenCoordinatorSurvivesCleanFiles(t *testing.T) {
 	load := startLoad(t)
 	freezeInMidTask(t, load.coordinator, load.worker)
 	t.Parallel()
 	load.Run("CLEAN FILES FOR TABLE t")
 	load.coordinator.Signal(syscall.SIGCONT)
-	load.coordinator.WantExit(1, "CLEAN FILES took it for dead", "nothing was committed")
-	load.WantRows(0)
+	load.coordinator.Succeeded()
+	load.WantRows(manyRows)
 	load.WantNoStrays()
 }

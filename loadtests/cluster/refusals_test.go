@@ -6,11 +6,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
 	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/loadtests/testbed"
@@ -115,34 +115,32 @@ func TestAllowConfinesAWorker(t *testing.T) {
 
 func TestWorkerRefusesAnUnknownVersion(t *testing.T) {
 	table := newTable(t, 1)
-	channel, err := connect(table.Cluster).OpenChannel("future")
-	table.Must(err)
+	channel := connect(table.Cluster).Load("future")
 	defer channel.Close()
 	table.Must(channel.Publish(t.Context(), task.Task{Envelope: task.Envelope{Version: 99, Load: "future", ID: 7}}))
 	table.Workers[0].Await("the task has version 99")
 	report := <-channel.Reports()
-	report.Answer(false)
+	report.Answer(task.No)
 	if report.Task != 7 || report.Failure == nil {
 		t.Fatalf("got the report %+v", report.Report)
 	}
-	storagetest.WantFailure(t, report.Failure.Class.Errorf("%s", report.Failure.Message), failure.Environment, "version 99", "same release")
+	storagetest.WantFailure(t, report.Failure.Err(), failure.Environment, "version 99", "same release")
 	table.Run(table.Load(table.Input(0, fewRows)))
 	wantEmptyQueue(table.Cluster)
 }
 
 func TestTaskThatKillsEveryWorkerFailsTheLoad(t *testing.T) {
 	table := newTable(t, 0)
-	doomed, err := connect(table.Cluster).Consume(func(string) {})
-	table.Must(err)
+	rig := connect(table.Cluster)
+	doomed := rig.Worker()
 	defer doomed.Close()
 	coordinator := loadFewRows(table)
-	for range 10 {
-		var lease *queue.Lease
-		testbed.Until(t, "the task", func() bool {
-			lease, err = doomed.Next(t.Context())
-			table.Must(err)
-			return lease != nil
-		})
+	for i := range 10 {
+		lease := rig.Next(doomed)
+		work, err := lease.Task()
+		table.Must(err)
+		_, err = lease.Report(t.Context(), work.Load, task.Report{Task: work.ID, Attempt: strconv.Itoa(i), Worker: "doomed"})
+		table.Must(err)
 		lease.Release() // as its lapse would, but sooner
 	}
 	table.AddWorker()

@@ -22,9 +22,7 @@ func race(c *testbed.Cluster, statements []string) (reports []testbed.Report) {
 	c.T.Helper()
 	var coordinators []*testbed.Process
 	// Coordinators soon give up if nobody answers their call for workers. This one answers, and takes no task.
-	idle, err := connect(c).Consume(func(string) {})
-	c.Must(err)
-	defer idle.Close()
+	defer connect(c).Worker().Close()
 	for _, sql := range statements {
 		coordinators = append(coordinators, c.Coordinate(sql))
 	}
@@ -151,7 +149,7 @@ func TestSecondSignalStopsAWorkerAtOnce(t *testing.T) {
 	table.WantNoStrays()
 }
 
-// wantPrompt tells what takes a moment from what sits out a lease, or a worker's patience with a silent coordinator.
+// wantPrompt tells what takes a moment from what sits out a lease, or a worker's wait for a silent coordinator.
 func wantPrompt(t *testing.T, do func()) {
 	t.Helper()
 	started := time.Now()

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
+	natsclient "github.com/nats-io/nats.go"
 
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/loadtests/datagen"
 )
 
@@ -58,14 +58,14 @@ func startCluster(ctx context.Context, folder string, files, workers int) (c *si
 		return nil, err
 	}
 	shared := &pretence{counts: c, store: stores.New()}
-	for range workers {
-		conn, err := queue.Connect(ctx, queue.Config{URL: c.server.ClientURL()}, "simulated worker", slog.Default())
+	for i := range workers {
+		conn, err := nats.Connect(ctx, nats.Config{URL: c.server.ClientURL()}, "simulated worker", slog.Default())
 		if err != nil {
 			return nil, err
 		}
 		running.Go(func() {
 			defer conn.Close()
-			if err := shared.serve(ctx, conn); err != nil && ctx.Err() == nil {
+			if err := shared.serve(ctx, conn, fmt.Sprint("simulated-", i)); err != nil && ctx.Err() == nil {
 				slog.Error("a simulated worker stopped", "error", err)
 			}
 		})
@@ -75,12 +75,12 @@ func startCluster(ctx context.Context, folder string, files, workers int) (c *si
 
 // countMessages listens to every subject: tasks, reports, replies, pulls and acknowledgements.
 func (c *simulatedCluster) countMessages(ctx context.Context) error {
-	listener, err := nats.Connect(c.server.ClientURL())
+	listener, err := natsclient.Connect(c.server.ClientURL())
 	if err != nil {
 		return err
 	}
 	context.AfterFunc(ctx, listener.Close)
-	_, err = listener.Subscribe(">", func(m *nats.Msg) {
+	_, err = listener.Subscribe(">", func(m *natsclient.Msg) {
 		c.messages.Add(1)
 		c.largest.Store(max(c.largest.Load(), int64(len(m.Data))))
 	})

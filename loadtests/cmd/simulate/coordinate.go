@@ -10,10 +10,10 @@ import (
 
 	"github.com/carbonload/carbonload/internal/client"
 	"github.com/carbonload/carbonload/internal/coordinator"
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/loadtests/datagen"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/metrics"
@@ -53,7 +53,7 @@ func coordinate(ctx context.Context, url, folder string) (cost coordinatorCost, 
 		return cost, err
 	}
 	client := client.New(client.Options{
-		NATS: queue.Config{URL: url}, SplitSize: splitSize, Store: store, Metrics: metrics.New("coordinator", "simulation"), Log: slog.Default(),
+		NATS: nats.Config{URL: url}, SplitSize: splitSize, Store: store, Metrics: metrics.New("coordinator", "simulation"), Log: slog.Default(),
 	})
 	defer client.Close()
 

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/carbonload/carbonload/internal/queue"
 	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/blockstats"
 	"github.com/carbonload/carbonload/internal/table/loaddir"
 	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/transport"
 	"github.com/carbonload/carbonload/pkg/blockwriter"
 	"github.com/carbonload/carbonload/pkg/globalsort"
 )
@@ -39,25 +39,28 @@ type pretence struct {
 	rows, ranges atomic.Int64
 }
 
-func (p *pretence) serve(ctx context.Context, conn *queue.Conn) error {
-	consumer, err := conn.Consume(func(string) {})
+func (p *pretence) serve(ctx context.Context, conn transport.Transport, name string) error {
+	consumer, err := conn.Join(transport.Member{
+		Status: func() task.Status { return task.Status{Worker: name, Version: task.Version, Free: 1} },
+		Ended:  func(string) {},
+	})
 	for err == nil && ctx.Err() == nil {
-		var lease *queue.Lease
+		var lease transport.Lease
 		if lease, err = consumer.Next(ctx); lease != nil {
-			err = p.attend(ctx, lease)
+			err = p.attempt(ctx, lease, name)
 		}
 	}
 	return err
 }
 
-func (p *pretence) attend(ctx context.Context, lease *queue.Lease) error {
+func (p *pretence) attempt(ctx context.Context, lease transport.Lease, worker string) error {
 	t, err := lease.Task()
 	if err != nil {
 		return err
 	}
 	defer lease.Finish()
-	report := task.Report{Task: t.ID, Attempt: strconv.FormatInt(p.counts.tasks.Add(1), 10), Worker: "simulated"}
-	if wanted, err := lease.Report(ctx, t.Load, report); !wanted {
+	report := task.Report{Task: t.ID, Attempt: strconv.FormatInt(p.counts.tasks.Add(1), 10), Worker: worker}
+	if reply, err := lease.Report(ctx, t.Load, report); reply != task.Yes {
 		return err
 	}
 	if p.once.Do(func() { p.plan, p.planErr = task.Read[task.Plan](ctx, p.store, t.Plan) }); p.planErr != nil {

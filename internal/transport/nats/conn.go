@@ -1,14 +1,15 @@
-// Package queue carries tasks and reports over NATS.
+// Package nats is the transport over NATS and JetStream.
 //
 //	carbonload.tasks.<load>.<task>   a task, in a JetStream work queue that all workers pull from
-//	carbonload.reports.<load>        a worker's request with a report; the coordinator replies yes or no
+//	carbonload.reports.<load>        a worker's request with a report; the coordinator replies with an answer
 //	carbonload.ended                 the id of a load that has ended, to every worker
-//	carbonload.workers               a request that any worker answers
+//	carbonload.workers               a request that every worker answers with its status
 //
-// The queue lives in memory: after a restart of NATS, workers make it again and
-// coordinators refill it. A coordinator's subscription is its lease, since NATS
-// tells a worker at once when nobody listens.
-package queue
+// Every release uses these subjects, and the same stream and consumer, since operators' permissions name them.
+//
+// The queue lives in memory: after a restart of NATS, it is made again and coordinators refill it.
+// A coordinator's subscription shows that it lives, since NATS tells a worker at once when nobody listens.
+package nats
 
 import (
 	"cmp"
@@ -17,13 +18,16 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/timeouts"
+	"github.com/carbonload/carbonload/internal/transport"
 )
 
 const (
@@ -32,25 +36,25 @@ const (
 	tasksPrefix   = "carbonload.tasks."
 	reportsPrefix = "carbonload.reports."
 	endedSubject  = "carbonload.ended"
-	rollSubject   = "carbonload.workers"
-
-	// leaseTime is how long a task waits for a silent worker before it goes to another.
-	leaseTime      = 10 * time.Second
-	requestTimeout = 5 * time.Second
-	reconnectGap   = 250 * time.Millisecond
-	// electionPatience is how long a NATS cluster that has just started, or lost a server, may be without a leader.
-	electionPatience = 30 * time.Second
+	pollSubject   = "carbonload.workers"
 
 	errCodeNotClustered jetstream.ErrorCode = 10074
 )
 
-// Conn is a connection to NATS that comes back by itself when it is lost.
+// Conn is a connection to NATS that comes back by itself when it is lost. It implements transport.Transport.
 type Conn struct {
 	nats     *nats.Conn
 	js       jetstream.JetStream
 	replicas int
+	denied   atomic.Pointer[denial]
 	// stopServer is set when the server runs in this process.
 	stopServer func()
+}
+
+// denial is the server's refusal of a message that this process sent.
+type denial struct {
+	err error
+	at  time.Time
 }
 
 // Connect reaches an external NATS and makes the queue if there is none.
@@ -65,36 +69,40 @@ func Connect(ctx context.Context, config Config, name string, log *slog.Logger) 
 	if err != nil {
 		return nil, config.explain(err)
 	}
-	// A report that is too large cannot even be refused: its task would be run again for ever.
-	if limit := nc.MaxPayload(); limit < task.MaxMessage {
+	if err := checkServer(nc, config.address()); err != nil {
 		nc.Close()
-		return nil, failure.Environment.Errorf("NATS at %s takes messages of up to %d bytes; raise its max_payload to at least %d", config.address(), limit, task.MaxMessage)
+		return nil, err
 	}
-	return open(ctx, nc, config.Replicas)
+	return open(ctx, nc, config.Replicas, log)
 }
 
 func connectionOptions(name string, log *slog.Logger) []nats.Option {
 	return []nats.Option{
 		nats.Name(name),
 		nats.MaxReconnects(-1),
-		nats.ReconnectWait(reconnectGap),
+		nats.ReconnectWait(timeouts.Reconnect),
 		nats.IgnoreAuthErrorAbort(),
 		// A buffered report or ack would arrive long after it had stopped being true.
 		nats.ReconnectBufSize(-1),
-		nats.PingInterval(5 * time.Second),
+		nats.PingInterval(timeouts.Ping),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
 			if err != nil {
 				log.Warn("lost the connection to NATS", "error", err)
 			}
 		}),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("connected to NATS again") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
 	}
 }
 
-func open(ctx context.Context, nc *nats.Conn, replicas int) (*Conn, error) {
-	js, err := jetstream.New(nc)
+func open(ctx context.Context, nc *nats.Conn, replicas int, log *slog.Logger) (*Conn, error) {
+	js, err := jetstream.New(nc, jetstream.WithPublishAsyncTimeout(timeouts.Request))
 	c := &Conn{nats: nc, js: js, replicas: replicas}
+	nc.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+		log.Warn("NATS reports an error", "error", err)
+		if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), "for Publish") {
+			c.denied.Store(&denial{err, time.Now()})
+		}
+	})
 	if err == nil {
 		err = c.awaitStream(ctx)
 	}
@@ -107,7 +115,7 @@ func open(ctx context.Context, nc *nats.Conn, replicas int) (*Conn, error) {
 
 // awaitStream makes the queue. Only a cluster is waited for: a single server can answer at once.
 func (c *Conn) awaitStream(ctx context.Context) error {
-	clustered, deadline := c.nats.ConnectedClusterName() != "", time.Now().Add(electionPatience)
+	clustered, deadline := c.nats.ConnectedClusterName() != "", time.Now().Add(timeouts.ServerStart)
 	for {
 		_, err := c.stream(ctx)
 		if err == nil || !clustered || failure.ClassOf(err) != failure.Transient {
@@ -117,7 +125,7 @@ func (c *Conn) awaitStream(ctx context.Context) error {
 			return fmt.Errorf("%w; check that most servers of the NATS cluster are up, and no fewer than --nats-replicas", err)
 		}
 		select {
-		case <-time.After(reconnectGap):
+		case <-time.After(timeouts.Reconnect):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -129,7 +137,7 @@ func (c *Conn) stream(ctx context.Context) (jetstream.Stream, error) {
 	if err := c.Ready(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeouts.Request)
 	defer cancel()
 	config := jetstream.StreamConfig{
 		Name:      streamName,
@@ -156,14 +164,23 @@ func (c *Conn) stream(ctx context.Context) (jetstream.Stream, error) {
 // Ready returns an error while the connection is down.
 func (c *Conn) Ready() error {
 	if !c.nats.IsConnected() {
-		return errors.New("not connected to NATS")
+		return transport.ErrDisconnected
+	}
+	return nil
+}
+
+// checkPermissions returns an error if the server has lately dropped a message for lack of them.
+// The call that sent it cannot tell: it only gets no reply.
+func (c *Conn) checkPermissions() error {
+	if last := c.denied.Load(); last != nil && time.Since(last.at) < timeouts.Denied {
+		return failure.Environment.Errorf("%w; give its NATS user the permissions that docs/operations.md lists", last.err)
 	}
 	return nil
 }
 
 // Close ends the connection, and the server if it is embedded.
 func (c *Conn) Close() {
-	_ = c.nats.FlushTimeout(time.Second) // so that the last acks arrive; a lost one only repeats a task
+	_ = c.nats.FlushTimeout(timeouts.Flush) // so that the last acks arrive; a lost one only repeats a task
 	if c.stopServer != nil {
 		c.dropQueue()
 		defer c.stopServer()

@@ -1,16 +1,17 @@
-package queue
+package nats
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/timeouts"
 )
 
 // Embed starts a NATS server that only this process can reach, and connects to it.
@@ -43,20 +44,19 @@ func Embed(ctx context.Context, scratch string) (*Conn, error) {
 }
 
 func connectInProcess(ctx context.Context, embedded *server.Server) (*Conn, error) {
-	const patience = 30 * time.Second
-	if !embedded.ReadyForConnections(patience) {
+	if !embedded.ReadyForConnections(timeouts.ServerStart) {
 		return nil, errors.New("it did not become ready")
 	}
-	nc, err := nats.Connect("", nats.InProcessServer(embedded), nats.Timeout(patience))
+	nc, err := nats.Connect("", nats.InProcessServer(embedded), nats.Timeout(timeouts.ServerStart))
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, nc, 0)
+	return open(ctx, nc, 0, slog.New(slog.DiscardHandler))
 }
 
 // dropQueue spares a server that is about to stop its 50 ms wait for unanswered pulls.
 func (c *Conn) dropQueue() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), timeouts.Flush)
 	defer cancel()
 	_ = c.js.DeleteStream(ctx, streamName) // it only saves time
 }
