@@ -32,9 +32,10 @@ type Decoder interface {
 }
 
 var codecs = []*Codec{
-	{"gzip", ".gz", []string{"\x1f\x8b\x08"}, openGzip},
+	{"gzip", ".gz", []string{gzipMagic}, openGzip},
 	{"bzip2", ".bz2", bzip2Magic(), openBzip2},
 	{"zstd", ".zst", []string{"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"}, openZstd},
+	{"xz", ".xz", []string{xzMagic}, openXZ},
 	{"zlib", ".deflate", nil, openZlib},
 	{"snappy", ".snappy", []string{snappyMagic}, openSnappy},
 	{"lz4", ".lz4", []string{lz4Magic, lz4LegacyMagic}, openLZ4},
@@ -44,6 +45,24 @@ var codecs = []*Codec{
 func ForName(name string) *Codec {
 	for _, c := range codecs {
 		if strings.EqualFold(name[max(0, len(name)-len(c.Extension)):], c.Extension) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Label returns what ForLabel finds the codec by. That of nil is empty.
+func (c *Codec) Label() string {
+	if c == nil {
+		return ""
+	}
+	return c.Name
+}
+
+// ForLabel returns the codec with a Label, or nil.
+func ForLabel(label string) *Codec {
+	for _, c := range codecs {
+		if c.Name == label {
 			return c
 		}
 	}
@@ -116,9 +135,47 @@ func newSteady(name string, decoder io.Reader, need, memory int64) (Decoder, err
 	return steady{decoder, need}, nil
 }
 
+const gzipMagic = "\x1f\x8b\x08"
+
+// IsGzip reports whether these are the first bytes of a gzip stream.
+func IsGzip(head []byte) bool { return bytes.HasPrefix(head, []byte(gzipMagic)) }
+
+// gzipMembers reads members that follow one another, and passes over the zeros that tapes and block devices pad them with.
+type gzipMembers struct {
+	source  *bufio.Reader
+	current *gzip.Reader
+}
+
 func openGzip(source *bufio.Reader, _ int64) (Decoder, error) {
-	decoder, err := gzip.NewReader(source)
-	return steady{Reader: decoder}, err
+	first, err := gzip.NewReader(source)
+	return steady{Reader: &gzipMembers{source, first}}, unexpectedEOF(err)
+}
+
+func (g *gzipMembers) Read(p []byte) (int, error) {
+	for {
+		g.current.Multistream(false) // which Reset undoes
+		n, err := g.current.Read(p)
+		if !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		if err = skipZeros(g.source); err == nil {
+			err = unexpectedEOF(g.current.Reset(g.source))
+		}
+		if n > 0 || err != nil {
+			return n, err
+		}
+	}
+}
+
+// skipZeros reads up to the next byte that is not zero, or to io.EOF.
+func skipZeros(source *bufio.Reader) error {
+	for {
+		if c, err := source.ReadByte(); err != nil {
+			return err
+		} else if c != 0 {
+			return source.UnreadByte()
+		}
+	}
 }
 
 func bzip2Magic() (magic []string) {

@@ -14,10 +14,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+	"github.com/ulikunitz/xz"
 
 	"github.com/carbonload/carbonload/internal/source/codec"
 )
@@ -79,12 +81,22 @@ func zstdWith(options ...zstd.EOption) func([]byte) []byte {
 	})
 }
 
+func xzWith(config xz.WriterConfig) func([]byte) []byte {
+	return through(func(w io.Writer) *xz.Writer {
+		writer, _ := config.NewWriter(w)
+		return writer
+	})
+}
+
 var writers = []struct {
 	name, file string
 	write      func([]byte) []byte
 	// endMark says that a member cannot be cut short without notice, and checksum that it cannot be altered.
 	endMark, checksum bool
 }{
+	{"gzip", "x.gz", through(gzip.NewWriter), true, true},
+	{"xz", "x.xz", xzWith(xz.WriterConfig{DictCap: 1 << 20}), true, true},
+	{"xz in blocks", "x.xz", xzWith(xz.WriterConfig{DictCap: 4 << 10, BlockSize: 50_000, CheckSum: xz.SHA256}), true, true},
 	{"zlib", "x.deflate", through(zlib.NewWriter), true, true},
 	{"zstd", "x.zst", zstdWith(), true, true},
 	{"framed lz4", "x.lz4", through(lz4.NewWriter), true, true},
@@ -133,6 +145,44 @@ func TestCutsAndDamageAreNoticed(t *testing.T) {
 				t.Errorf("%s: text was taken for a stream", w.name)
 			}
 		}
+	}
+}
+
+func TestZerosAfterAMemberArePadding(t *testing.T) {
+	text, zeros := lines(1, 250), make([]byte, 10_000)
+	for name, write := range map[string]func([]byte) []byte{"x.gz": through(gzip.NewWriter), "x.xz": xzWith(xz.WriterConfig{})} {
+		if got, _, err := decode(name, slices.Concat(write(text), zeros, write(text), zeros), plenty); err != nil || !bytes.Equal(got, slices.Concat(text, text)) {
+			t.Errorf("%s: %d bytes, %v", name, len(got), err)
+		}
+		if _, _, err := decode(name, slices.Concat(write(text), zeros, text), plenty); err == nil {
+			t.Errorf("%s: text after the padding was lost", name)
+		}
+	}
+}
+
+func TestAnXZStreamCutBetweenBlocksIsNoticed(t *testing.T) {
+	stored := xzWith(xz.WriterConfig{DictCap: 4 << 10, BlockSize: 60, CheckSum: xz.CRC32})(lines(1, 250))
+	for size := range len(stored) {
+		if _, _, err := decode("x.xz", stored[:size], plenty); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("cut at %d of %d: %v", size, len(stored), err)
+		}
+	}
+}
+
+func TestAnXZDictionaryIsNarrowedToTheMemory(t *testing.T) {
+	const dictionary, memory = 4 << 20, 1<<20 + 64<<10
+	write, text := xzWith(xz.WriterConfig{DictCap: dictionary}), lines(1, 200_000)
+	if got, _, err := decode("x.xz", write(text[:50_000]), memory); err != nil || len(got) != 50_000 {
+		t.Errorf("a short text gives %d bytes, %v", len(got), err)
+	}
+	farMatch := write(slices.Concat(text, text))
+	_, _, err := decode("x.xz", farMatch, memory)
+	short, ok := errors.AsType[*codec.MemoryError](err)
+	if !ok || short.Need != dictionary+1<<20 {
+		t.Fatalf("got %v", err)
+	}
+	if got, _, err := decode("x.xz", farMatch, short.Need); err != nil || len(got) != 2*len(text) {
+		t.Errorf("%d bytes, %v", len(got), err)
 	}
 }
 
