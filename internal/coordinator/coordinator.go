@@ -28,9 +28,11 @@ type Coordinator struct {
 	Store    storage.Store
 	// SplitSize is the input for each task, which splitSize adjusts to the load.
 	SplitSize int64
-	Progress  Progress
-	Metrics   *metrics.Metrics
-	Log       *slog.Logger
+	// CombineAbove is the number of slices (runs times ranges) past which runs are combined before they are merged. Zero is the default.
+	CombineAbove int
+	Progress     Progress
+	Metrics      *metrics.Metrics
+	Log          *slog.Logger
 }
 
 // job is one load or compaction on its way.
@@ -42,7 +44,10 @@ type job struct {
 	plan    task.Plan
 	reader  *source.Reader
 	started time.Time
+	// listed holds the input as the store knows it: with each archive in place of its members, and without standard input.
+	listed []source.File
 
+	// load is nil until begin is called.
 	load      *table.Load
 	scheduler *scheduler.Scheduler
 	// splits holds those that have been read, in order.
@@ -52,10 +57,10 @@ type job struct {
 }
 
 // Load loads files into a table. It fails with table.ErrAlreadyLoaded if the label has been used.
-func (c *Coordinator) Load(ctx context.Context, load Load) (Result, error) {
+func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err error) {
 	j := &job{env: c, name: load.Name, table: load.Table, options: load.Options, started: time.Now()}
-	err := j.planLoad(ctx, load)
-	if err == nil {
+	defer j.finish(ctx, &result)
+	if err = j.planLoad(ctx, load); err == nil {
 		err = j.run(ctx, func() (table.Edit, error) {
 			edit := table.Edit{Adds: j.blocks, Label: j.options.Label, Partial: j.result.BadRecords.Count > 0, Started: j.started}
 			if load.Overwrite {
@@ -68,10 +73,10 @@ func (c *Coordinator) Load(ctx context.Context, load Load) (Result, error) {
 }
 
 // Compact merges the chosen segments into one.
-func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (Result, error) {
+func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (result Result, err error) {
 	j := &job{env: c, name: name, table: snapshot, options: schema.DefaultLoadOptions(), started: time.Now()}
-	err := j.planCompaction(ctx, choice)
-	if err == nil {
+	defer j.finish(ctx, &result)
+	if err = j.planCompaction(ctx, choice); err == nil {
 		err = j.run(ctx, func() (table.Edit, error) {
 			return choice.Edit(j.blocks, j.started), j.checkSameRows(choice.Blocks)
 		})
@@ -79,22 +84,36 @@ func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.
 	return j.result, err
 }
 
-// run makes the blocks and commits them. Whatever it does not commit, it deletes.
-func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err error) {
+// begin claims the job's work folder, unless it has one.
+func (j *job) begin(ctx context.Context) (err error) {
+	if j.load != nil {
+		return nil
+	}
 	if !utf8.ValidString(j.table.Location) {
 		return failure.Usage.Errorf("the table's location %q is not UTF-8; rename the folder", j.table.Location)
 	}
-	j.env.Metrics.AddRunningLoads(1)
-	defer j.env.Metrics.AddRunningLoads(-1)
-	if j.load, err = j.table.Begin(ctx); err != nil {
-		return err
+	if j.load, err = j.table.Begin(ctx); err == nil {
+		j.env.Metrics.AddRunningLoads(1)
 	}
-	defer func() {
+	return err
+}
+
+// finish deletes whatever the job wrote and did not commit, and sets the result.
+func (j *job) finish(ctx context.Context, result *Result) {
+	if j.load != nil {
 		if err := j.load.Close(ctx); err != nil {
 			j.warn("some of the load's files could not be deleted; CLEAN FILES will remove them: %v", err)
 		}
-	}()
+		j.env.Metrics.AddRunningLoads(-1)
+	}
+	*result = j.result
+}
 
+// run makes the blocks and commits them.
+func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err error) {
+	if err = j.begin(ctx); err != nil {
+		return err
+	}
 	err = cmp.Or(j.makeBlocks(ctx), context.Cause(ctx))
 	if err == nil {
 		err = j.verify(ctx)

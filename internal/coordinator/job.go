@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"io"
+
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -12,6 +14,8 @@ type Load struct {
 	Table *table.Snapshot
 	// Paths are the absolute locations of files, folders and globs.
 	Paths []string
+	// Stdin, if not nil, is read to its end as one more file.
+	Stdin io.Reader
 	// Static gives the text of the partition columns that the statement fixes. Nil is NULL.
 	Static    map[string]*string
 	Overwrite bool

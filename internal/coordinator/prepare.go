@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/pipeline"
@@ -28,16 +29,38 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	if err := cmp.Or(j.table.CheckLabel(j.options.Label), err); err != nil {
 		return err
 	}
-	files, warnings, err := source.List(ctx, j.env.Store, load.Paths)
+	if j.reader, err = formats.NewReader(j.env.Store, j.plan.Input); err != nil {
+		return err
+	}
+	files, err := j.findInput(ctx, load)
 	if err != nil {
 		return err
 	}
+	warnings, err := j.inspect(ctx, files)
 	j.result.Warnings = append(j.result.Warnings, warnings...)
-	if warnings, err = j.inspect(ctx, files); err != nil {
-		return err
+	return err
+}
+
+// findInput lists the paths, and only then waits for standard input, which cannot be read again after a mistake.
+func (j *job) findInput(ctx context.Context, load Load) (files []source.File, err error) {
+	j.reader.Spooler = &source.Spooler{Store: j.env.Store, Folder: sync.OnceValues(func() (string, error) {
+		if err := j.begin(ctx); err != nil {
+			return "", err
+		}
+		return j.load.WorkDir(), nil
+	})}
+	if len(load.Paths) > 0 || load.Stdin == nil {
+		var warnings []string
+		if j.listed, warnings, err = source.List(ctx, j.env.Store, load.Paths); err != nil {
+			return nil, err
+		}
+		j.result.Warnings = append(j.result.Warnings, warnings...)
 	}
-	j.result.Warnings = append(j.result.Warnings, warnings...)
-	return nil
+	if load.Stdin == nil {
+		return j.listed, nil
+	}
+	piped, err := j.reader.Spooler.CopyStandardInput(ctx, load.Stdin)
+	return append(slices.Clip(j.listed), piped), err
 }
 
 // planCompaction takes blocks as the input.
@@ -57,15 +80,16 @@ func (j *job) planCompaction(ctx context.Context, choice *compact.Choice) error 
 		return err
 	})
 	if err == nil {
+		j.reader, err = formats.NewReader(j.env.Store, j.plan.Input)
+	}
+	if err == nil {
+		j.listed = files
 		_, err = j.inspect(ctx, files)
 	}
 	return err
 }
 
 func (j *job) inspect(ctx context.Context, files []source.File) (warnings []string, err error) {
-	if j.reader, err = formats.NewReader(j.env.Store, j.plan.Input); err != nil {
-		return nil, err
-	}
 	j.plan.Files, warnings, err = j.reader.Inspect(ctx, files)
 	j.result.BytesIn = j.plan.Files.Size(j.plan.Files.Whole())
 	return warnings, err
@@ -97,6 +121,7 @@ func (j *job) planRows(static map[string]*string) error {
 	j.plan.Input = source.Spec{
 		Columns: definition.AllColumns(), PartitionColumns: len(definition.PartitionBy), LongStrings: settings.LongStringColumns,
 		Constants: static, CSV: csv, TimeZone: csv.TimeZone, Force: j.options.BadRecordsAction == schema.Force,
+		FileFormat: j.options.FileFormat, MissingIsNull: csv.MissingColumnsAreNull, ExtraFails: csv.ExtraColumnsFail,
 	}
 	j.planKeys(static)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -44,17 +45,26 @@ func (f badRecordFolder) staging() string {
 
 // publish moves the staged files into place. Several processes may do so at once.
 func (f badRecordFolder) publish(ctx context.Context) error {
-	entries, err := f.store.List(ctx, f.staging())
+	if err := f.moveStaged(ctx, f.staging(), f.final()); err != nil {
+		return err
+	}
+	_ = f.store.Remove(ctx, storage.Dir(f.staging())) // refused while it holds anything
+	return nil
+}
+
+func (f badRecordFolder) moveStaged(ctx context.Context, from, to string) error {
+	entries, err := f.store.List(ctx, from)
 	for i := 0; i < len(entries) && (err == nil || errors.Is(err, fs.ErrNotExist)); i++ {
-		name := strings.TrimSuffix(strings.TrimPrefix(entries[i].Name, stagedPrefix), stagedSuffix)
-		err = f.store.Rename(ctx, storage.Join(f.staging(), entries[i].Name), storage.Join(f.final(), name))
+		if name := entries[i].Name; entries[i].IsDir {
+			err = f.moveStaged(ctx, storage.Join(from, name), storage.Join(to, name))
+		} else {
+			err = f.store.Rename(ctx, storage.Join(from, name), storage.Join(to, strings.TrimSuffix(strings.TrimPrefix(name, stagedPrefix), stagedSuffix)))
+		}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	// Both are refused while they hold anything, and harmless if they stay.
-	_ = f.store.Remove(ctx, f.staging())
-	_ = f.store.Remove(ctx, storage.Dir(f.staging()))
+	_ = f.store.Remove(ctx, from) // harmless if it stays
 	return nil
 }
 
@@ -81,7 +91,9 @@ func (j *job) stageBadRecords(ctx context.Context) error {
 		return nil
 	}
 	staging := j.badRecordFolder(j.load.ID()).staging()
-	return j.writeBadRecords(ctx, func(name string) string { return storage.Join(staging, stagedPrefix+name+stagedSuffix) }, j.redirects())
+	return j.writeBadRecords(ctx, func(name string) string {
+		return storage.Join(staging, path.Dir(name), stagedPrefix+path.Base(name)+stagedSuffix)
+	}, j.redirects())
 }
 
 // settleBadRecords publishes or deletes what was staged, as the commit went.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/storage"
@@ -19,7 +20,7 @@ const logName = "_log.jsonl"
 // badRecordWriter copies the accepted attempts' spools to files that people can use.
 type badRecordWriter struct {
 	job *job
-	// locate gives the place of a file of this name.
+	// locate gives the place of a file of this name, which may start with folders.
 	locate func(name string) string
 	// redirect asks for a file of records for each input that has any, beside the log if that is enabled.
 	redirect bool
@@ -32,6 +33,9 @@ type badRecordWriter struct {
 func (j *job) writeBadRecords(ctx context.Context, locate func(name string) string, redirect bool) error {
 	w := &badRecordWriter{job: j, locate: locate, redirect: redirect, input: -1}
 	err := w.copy(ctx)
+	if err == nil {
+		err = w.endRecords(ctx)
+	}
 	return errors.Join(err, w.log.close(), w.records.close())
 }
 
@@ -73,12 +77,13 @@ func (w *badRecordWriter) save(ctx context.Context, rejection task.Rejection) er
 	if rejection.File != w.input {
 		file, reader := w.job.plan.Files[rejection.File], w.job.reader
 		header, err := reader.Header(ctx, file)
-		if err = errors.Join(err, w.records.close()); err != nil {
+		if err = errors.Join(err, w.endRecords(ctx)); err != nil {
 			return err
 		}
 		// The number keeps apart inputs of one name, and the ending says that the text is not compressed.
 		stem, _, _ := strings.Cut(storage.Base(file.Location), ".")
-		if w.records, err = w.create(ctx, fmt.Sprintf("%05d-%.50s%s", rejection.File, stem, reader.BadRecordsExtension(file))); err != nil {
+		name := fmt.Sprintf("%05d-%.50s%s", rejection.File, stem, reader.BadRecordsExtension(file))
+		if w.records, err = w.create(ctx, path.Join(append(reader.ValueFolders(file), name)...)); err != nil {
 			return err
 		}
 		w.input = rejection.File
@@ -88,6 +93,18 @@ func (w *badRecordWriter) save(ctx context.Context, rejection task.Rejection) er
 	}
 	_, err := w.records.Write(rejection.Record.Raw)
 	return err
+}
+
+// endRecords closes the file of records, if there is one, with its input's footer.
+func (w *badRecordWriter) endRecords(ctx context.Context) error {
+	if w.records == nil {
+		return nil
+	}
+	footer, err := w.job.reader.Footer(ctx, w.job.plan.Files[w.input])
+	if err == nil {
+		_, err = w.records.Write(footer)
+	}
+	return errors.Join(err, w.records.close())
 }
 
 // output is a buffered, durable file.

@@ -40,8 +40,8 @@ func (j *job) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return pipeline.ForEach(len(j.plan.Files), pipeline.StorageCalls, func(i int) error {
-		file := j.plan.Files[i]
+	return pipeline.ForEach(len(j.listed), pipeline.StorageCalls, func(i int) error {
+		file := j.listed[i]
 		info, err := j.env.Store.Stat(ctx, file.Location)
 		if isGone(info, err, file.Size) || err == nil && !info.ModTime.Equal(file.ModTime) {
 			return inputChanged(file.Location)

@@ -10,9 +10,13 @@ import (
 
 // File is one input file. A plan holds them all as JSON, and there may be a million.
 type File struct {
+	// Location is the name that users know the file by. If it has a Holder, no store knows that name.
 	Location string    `json:"location"`
 	Size     int64     `json:"size"`
-	ModTime  time.Time `json:"mod_time"`
+	ModTime  time.Time `json:"mod_time,omitzero"`
+	// Holder, if set, has the file's bytes from Offset on: it is an archive, or a Spooler's copy.
+	Holder *Holder `json:"holder,omitempty"`
+	Offset int64   `json:"offset,omitempty"`
 	// Constants, when set, replaces Spec.Constants: it holds a block's partition values as the log spells them.
 	Constants map[string]*string `json:"constants,omitempty"`
 
@@ -20,6 +24,8 @@ type File struct {
 
 	// Format is the name of a Driver, or empty for the first.
 	Format string `json:"format,omitempty"`
+	// Codec labels the compression of the file as a whole, if it has any.
+	Codec  string `json:"codec,omitempty"`
 	Access Access `json:"access,omitempty"`
 	// DecoderMemory is the Request.Memory that decompressing the file takes, judged by its start.
 	// A scan may get by with less, or find that a later part needs more.
@@ -28,6 +34,26 @@ type File struct {
 	Absent []int `json:"absent,omitempty"`
 	// Layout means something to the format alone.
 	Layout json.RawMessage `json:"layout,omitempty"`
+
+	// bound says that Input.Bind was called, so that no other column than those Absent comes from a folder.
+	bound bool
+	// decompressed marks a copy that lacks the compression which its name states.
+	decompressed bool
+}
+
+// Holder is a file in a store, as it was when it was listed or written.
+type Holder struct {
+	Location string    `json:"location"`
+	Size     int64     `json:"size"`
+	ModTime  time.Time `json:"mod_time"`
+}
+
+// stored returns the file in a store that has this one's bytes.
+func (f File) stored() Holder {
+	if f.Holder != nil {
+		return *f.Holder
+	}
+	return Holder{f.Location, f.Size, f.ModTime}
 }
 
 // Access says what it costs to start reading in the middle of a file.
@@ -49,12 +75,12 @@ func (f File) Splittable() bool { return f.Access != Sequential }
 // Probeable reports whether a small chunk of the file is cheap to read.
 func (f File) Probeable() bool { return f.Access == Random }
 
-// Compressed reports whether the file's name says that it is compressed as a whole.
-func (f File) Compressed() bool { return codec.ForName(f.Location) != nil }
+// Compressed reports whether the file is compressed as a whole.
+func (f File) Compressed() bool { return f.Codec != "" }
 
 // isNamed reports whether the name ends with a format's extension, or with that and a codec's.
 func (f File) isNamed(extension string) bool {
-	if c := codec.ForName(f.Location); c != nil && extension != ".parquet" {
+	if c := codec.ForName(f.Location); c != nil {
 		extension += c.Extension
 	}
 	return f.hasExtension(extension)

@@ -3,6 +3,7 @@ package source
 import (
 	"encoding/hex"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/value"
@@ -36,25 +37,42 @@ func (in *Input) hasFolder(column Column) bool {
 }
 
 func (in *Input) folderText(column Column) (text string, found bool) {
-	if in.folders == nil && !in.spec.OwnBlocks {
-		in.folders = folderValues(in.File.Location)
+	if len(in.folders) == 0 {
+		return "", false
 	}
-	if len(in.folders) > 0 {
-		text, found = in.folders[PlainName(column.Name)]
-	}
-	return text, found
+	folder, found := in.folders[PlainName(column.Name)]
+	_, text, _ = strings.Cut(folder, "=")
+	return unescapeFolder(text), found
 }
 
-// folderValues returns the values of a path's name=value folders, by PlainName.
-func folderValues(path string) map[string]string {
-	values := map[string]string{}
-	segments := strings.Split(filepath.ToSlash(path), "/")
-	for _, folder := range segments[:len(segments)-1] {
-		if name, text, found := strings.Cut(folder, "="); found {
-			values[PlainName(unescapeFolder(name))] = unescapeFolder(text)
+// ValueFolders returns the names of the name=value folders that an inspected file's rows may take values from.
+// Its bad records must lie in the same to load again.
+func (r *Reader) ValueFolders(file File) (names []string) {
+	folders := valueFolders(file)
+	for place, column := range r.spec.Columns {
+		folder, found := folders[PlainName(column.Name)]
+		_, fixed := r.spec.Constants[column.Name]
+		if found && !fixed && (!file.bound || slices.Contains(file.Absent, place)) {
+			names = append(names, folder)
 		}
 	}
-	return values
+	return names
+}
+
+// valueFolders returns the nearest name=value folder of a file's path for each PlainName.
+func valueFolders(file File) map[string]string {
+	if !strings.Contains(file.Location, "=") {
+		return nil
+	}
+	folders := map[string]string{}
+	segments := strings.Split(filepath.ToSlash(file.Location), "/")
+	for _, folder := range segments[:len(segments)-1] {
+		isArchive := file.Holder != nil && strings.HasSuffix(folder, memberMark)
+		if name, _, found := strings.Cut(folder, "="); found && !isArchive {
+			folders[PlainName(unescapeFolder(name))] = folder
+		}
+	}
+	return folders
 }
 
 // unescapeFolder decodes each %XX. As in Hive, any other % is itself, which package url would refuse.

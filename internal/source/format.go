@@ -15,6 +15,10 @@ type Driver struct {
 	// Extensions are the endings, in any case, of the names of its files.
 	// The ending of a codec may follow them.
 	Extensions []string
+	// Magic, if not empty, starts every file of the format, and no text. It tells those that have no known extension.
+	Magic string
+	// RandomAccess says that the format cannot read a Stream, so a compressed file is first decompressed into a copy.
+	RandomAccess bool
 	// BadRecordsExtension ends the name of a file of redirected bad records.
 	BadRecordsExtension string
 	// New checks and compiles the options that concern the format.
@@ -32,6 +36,12 @@ type Format interface {
 	Scan(ctx context.Context, in *Input, request Request, sink Sink) (Report, error)
 	// Header does the work of Reader.Header.
 	Header(ctx context.Context, in *Input, memory int64) ([]byte, error)
+}
+
+// Footed is a Format that drops something from the end of each file.
+type Footed interface {
+	// Footer does the work of Reader.Footer.
+	Footer(ctx context.Context, in *Input, memory int64) ([]byte, error)
 }
 
 // Inspection is what a Format learns of a file. Its scans, in any process, find it in the File.
@@ -52,14 +62,14 @@ type Input struct {
 
 	spec   *Spec
 	stored storage.File
-	// folders is made by the first use of folderText.
+	// folders holds the name=value folders that may supply columns.
 	folders map[string]string
 }
 
 // ReadAt reads the file as it is stored.
 func (in *Input) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := in.stored.ReadAt(p, offset)
-	if errors.Is(err, io.EOF) && n < len(p) && offset+int64(n) < in.File.Size {
+	n, err := io.NewSectionReader(in.stored, in.File.Offset, in.File.Size).ReadAt(p, offset)
+	if errors.Is(err, io.EOF) && n < len(p) && offset >= 0 && offset+int64(n) < in.File.Size {
 		err = changedError(in.File)
 	}
 	return n, err

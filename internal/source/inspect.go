@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/carbonload/carbonload/internal/pipeline"
 )
@@ -16,39 +17,95 @@ const (
 	allHeadsMemory = pipeline.StorageCalls * headMemory
 )
 
-// Inspect reads the head of each file, and returns the files as Scan needs them.
+// deepestPacking is the limit of archives within archives, of which there may be no end.
+const deepestPacking = 4
+
+// Inspect reads the head of each file, and returns the files as Scan needs them, with the members of each archive in its place.
 func (r *Reader) Inspect(ctx context.Context, files []File) (inspected []File, warnings []string, err error) {
-	inspected = slices.Clone(files)
-	notes := make([][]string, len(files))
-	err = pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) (err error) {
-		notes[i], err = r.inspect(ctx, &inspected[i])
-		return locate(err, files[i])
-	})
+	all := &inspector{reader: r, passed: passedOver{}}
+	found, err := all.inspectAll(ctx, files, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	return inspected, foldWarnings(files, notes), nil
+	if len(found) == 0 && len(files) > 0 {
+		return nil, nil, noInputError([]string{files[0].Location})
+	}
+	inspected = make([]File, len(found))
+	for i := range found {
+		inspected[i] = found[i].file
+	}
+	return inspected, append(all.passed.warnings(), foldWarnings(found)...), nil
 }
 
-func (r *Reader) inspect(ctx context.Context, file *File) (warnings []string, err error) {
-	file.Format = r.formatFor(*file)
-	format, in, err := r.open(ctx, *file)
-	if err != nil {
-		return nil, err
-	}
-	defer in.stored.Close()
-	var found Inspection
-	columns := in.Columns
-	err = r.readHead(ctx, func(memory int64) (err error) {
-		in.File.Absent, in.Columns = nil, slices.Clone(columns) // undoes the Bind of an earlier try
-		found, err = format.Inspect(ctx, in, memory)
+// inspector is one call of Inspect.
+type inspector struct {
+	reader *Reader
+	mutex  sync.Mutex // guards passed
+	passed passedOver
+}
+
+// notedFile is a file that has been inspected, with its format's warnings.
+type notedFile struct {
+	file  File
+	notes []string
+}
+
+// inspectAll takes files that lie so many archives deep.
+func (s *inspector) inspectAll(ctx context.Context, files []File, depth int) ([]notedFile, error) {
+	found := make([][]notedFile, len(files))
+	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
+		plain, members, err := s.inspect(ctx, files[i], depth)
+		switch {
+		case err != nil:
+			return locate(err, files[i])
+		case plain != nil:
+			found[i] = []notedFile{*plain}
+		default:
+			found[i], err = s.inspectAll(ctx, members, depth+1)
+		}
 		return err
 	})
+	return slices.Concat(found...), err
+}
+
+// inspect returns either a file that a format reads, or the members of one that is packed.
+func (s *inspector) inspect(ctx context.Context, file File, depth int) (plain *notedFile, members []File, err error) {
+	r := s.reader
+	_, in, err := r.open(ctx, file)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer in.stored.Close()
+	columns := in.Columns
+	err = r.readHead(ctx, func(memory int64) error {
+		in.File, in.Columns = file, slices.Clone(columns) // undoes an earlier try
+		packed, err := r.identify(ctx, in, memory)
+		switch {
+		case err != nil:
+		case packed == notPacked:
+			plain, err = inspectAs(ctx, r.formats[r.placeOf(in.File.Format)], in, memory)
+		case depth == deepestPacking:
+			err = FormatErrorf(0, "archives lie within archives more than %d deep; unpack the outer ones", deepestPacking)
+		default:
+			var passed passedOver
+			members, passed, err = unpack(ctx, in, packed, r.Spooler, memory)
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			s.passed.merge(passed)
+		}
+		return err
+	})
+	return plain, members, err
+}
+
+func inspectAs(ctx context.Context, format Format, in *Input, memory int64) (*notedFile, error) {
+	found, err := format.Inspect(ctx, in, memory)
+	file := in.File
 	if err == nil && found.Layout != nil {
 		file.Layout, err = json.Marshal(found.Layout)
 	}
-	file.Access, file.DecoderMemory, file.Absent = found.Access, found.DecoderMemory, in.File.Absent
-	return found.Warnings, err
+	file.Access, file.DecoderMemory = found.Access, found.DecoderMemory
+	return &notedFile{file, found.Warnings}, err
 }
 
 // readHead calls read with little memory, and with more for as long as it asks. A read that needs
@@ -85,16 +142,16 @@ func locate(err error, file File) error {
 }
 
 // foldWarnings makes one warning of each note, however many files have it.
-func foldWarnings(files []File, notes [][]string) (warnings []string) {
+func foldWarnings(files []notedFile) (warnings []string) {
 	const most = 10
 	var order []string
 	locations := map[string][]string{}
-	for i, file := range files {
-		for _, note := range notes[i] {
+	for _, noted := range files {
+		for _, note := range noted.notes {
 			if locations[note] == nil {
 				order = append(order, note)
 			}
-			locations[note] = append(locations[note], file.Location)
+			locations[note] = append(locations[note], noted.file.Location)
 		}
 	}
 	for _, note := range order[:min(most, len(order))] {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,143 +17,90 @@ import (
 // List expands files, folders and globs into the files that are not empty, sorted by location,
 // each once. A path that exists is taken literally, even if it holds the characters of a glob.
 func List(ctx context.Context, store storage.Store, paths []string) (files []File, warnings []string, err error) {
-	l := &lister{ctx: ctx, store: store, seen: map[string]bool{}}
+	l := &lister{ctx: ctx, store: store, seen: map[string]bool{}, searched: map[string]bool{}, passed: passedOver{}}
 	for _, location := range slices.Sorted(slices.Values(paths)) {
 		if err := l.addPath(location); err != nil {
 			return nil, nil, err
 		}
 	}
-	err = pipeline.ForEach(len(l.files), pipeline.StorageCalls, func(i int) error {
-		info, err := store.Stat(ctx, l.files[i].Location)
-		l.files[i].Size, l.files[i].ModTime = info.Size, info.ModTime
-		if err == nil && info.Size == 0 {
-			return refusePipe(ctx, store, l.files[i].Location)
-		}
-		return err
-	})
-	if err != nil {
+	if err := pipeline.ForEach(len(l.files), pipeline.StorageCalls, func(i int) error { return l.measure(&l.files[i]) }); err != nil {
 		return nil, nil, err
 	}
 	files = slices.DeleteFunc(l.files, func(file File) bool { return file.Size == 0 })
 	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.Location, b.Location) })
 	if len(files) == 0 {
-		return nil, nil, failure.BadInput.Errorf("no input file in %s: empty files, and those in a folder whose names start with _ or . or end with %s, are skipped", QuoteSome(paths), copyingSuffix)
+		return nil, nil, noInputError(paths)
 	}
-	return files, l.warnings(), nil
-}
-
-// refusePipe keeps a pipe, whose size is zero too, from being skipped as empty. Open refuses one.
-func refusePipe(ctx context.Context, store storage.Store, location string) error {
-	file, err := store.Open(ctx, location)
-	if err != nil {
-		return err
+	l.passed.noteTwins(files)
+	for folder := range l.passed[unfinishedFolder] {
+		if slices.Contains(paths, folder) {
+			delete(l.passed[unfinishedFolder], folder)
+		}
 	}
-	return file.Close()
+	return files, l.passed.warnings(), nil
 }
 
 type lister struct {
 	ctx   context.Context
 	store storage.Store
+	// files have no ModTime where the listing gave none.
 	files []File
 	// seen holds the files and folders that were added, by their place with all links followed.
 	seen map[string]bool
-
-	hiddenFiles, hiddenFolders, halfCopied, brokenLinks []string
+	// searched holds the folders that noteTablesAbove has looked at.
+	searched map[string]bool
+	passed   passedOver
 }
 
-func (l *lister) warnings() (warnings []string) {
-	for _, group := range []struct {
-		verb, thing, which string
-		locations          []string
-	}{
-		{"skipping", "file", "named _* or .*", l.hiddenFiles},
-		{"reading", "folder", "named _* or .*, which may hold another job's unfinished output", l.hiddenFolders},
-		{"skipping", "file", "named *" + copyingSuffix + ", which Hadoop has not finished copying", l.halfCopied},
-		{"skipping", "symbolic link", "leading nowhere", l.brokenLinks},
-	} {
-		if count := len(group.locations); count > 0 {
-			warnings = append(warnings, group.verb+" "+Plural(count, group.thing)+" "+group.which+": "+QuoteSome(group.locations))
-		}
+// measure finds a file's size, if the listing did not give it.
+func (l *lister) measure(file *File) error {
+	if !file.ModTime.IsZero() {
+		return nil
 	}
-	return warnings
+	info, err := l.store.Stat(l.ctx, file.Location)
+	file.Size, file.ModTime = info.Size, info.ModTime
+	if err != nil || info.Size > 0 {
+		return err
+	}
+	// A pipe has no size either, and must not be skipped as empty. Open refuses one.
+	opened, err := l.store.Open(l.ctx, file.Location)
+	if err != nil {
+		return err
+	}
+	return opened.Close()
 }
-
-const (
-	globCharacters = "*?["
-	// copyingSuffix ends the name of a file until hdfs dfs -put or -cp has written all of it.
-	copyingSuffix = "._COPYING_"
-)
 
 func (l *lister) addPath(location string) error {
 	info, err := l.store.Stat(l.ctx, location)
-	if err == nil {
-		resolved, err := l.store.Resolve(l.ctx, location)
-		if err != nil {
-			return err
-		}
-		return l.add(location, resolved, info.IsDir)
-	}
-	if !strings.ContainsAny(location, globCharacters) {
-		if errors.Is(err, fs.ErrNotExist) {
-			return failure.BadInput.Errorf("the input %q does not exist", location)
-		}
+	switch {
+	case err == nil:
+	case strings.ContainsAny(location, globCharacters):
+		return l.addGlob(location)
+	case errors.Is(err, fs.ErrNotExist):
+		return failure.BadInput.Errorf("the input %q does not exist", location)
+	default:
 		return err
 	}
-	// The pattern starts below the deepest folder that exists as it is written.
-	folder, pattern := location, []string(nil)
-	for err != nil && storage.Dir(folder) != folder {
-		pattern = slices.Insert(pattern, 0, storage.Base(folder))
-		folder = storage.Dir(folder)
-		if info, err = l.store.Stat(l.ctx, folder); !strings.ContainsAny(folder, globCharacters) {
-			break
-		}
+	resolved, err := l.store.Resolve(l.ctx, location)
+	if err != nil {
+		return err
 	}
-	matches := 0
-	if err == nil && info.IsDir {
-		matches, err = l.glob(folder, pattern)
+	if info.IsDir {
+		l.noteTablesAbove(location)
 	}
-	if matches == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-		return failure.BadInput.Errorf("the input %q does not exist and matches nothing", location)
-	}
-	return err
+	return l.add(location, resolved, storage.Entry{IsDir: info.IsDir})
 }
 
-// glob adds what the pattern's segments match below a folder, and counts the matches.
-func (l *lister) glob(folder string, pattern []string) (matches int, err error) {
-	entries, err := l.store.List(l.ctx, folder)
-	if err != nil {
-		return 0, err
-	}
-	anyDepth := pattern[0] == "**" && len(pattern) > 1
-	if anyDepth {
-		if matches, err = l.glob(folder, pattern[1:]); err != nil {
-			return 0, err
+// noteTablesAbove warns if a folder is part of a table, as one partition is.
+func (l *lister) noteTablesAbove(folder string) {
+	for ; storage.Dir(folder) != folder && !l.searched[folder]; folder = storage.Dir(folder) {
+		l.searched[folder] = true
+		for log := range tableLogs {
+			if l.isFolder(storage.Join(storage.Dir(folder), log)) {
+				l.passed.note(insideTable, storage.Dir(folder))
+			}
 		}
 	}
-	resolved, err := l.store.Resolve(l.ctx, folder)
-	if err != nil {
-		return 0, err
-	}
-	for _, entry := range entries {
-		// A segment that is no valid pattern can still be a name.
-		if ok, _ := path.Match(strings.ReplaceAll(pattern[0], "[!", "[^"), entry.Name); !ok && entry.Name != pattern[0] {
-			continue
-		}
-		location, found := storage.Join(folder, entry.Name), 0
-		switch {
-		case len(pattern) == 1:
-			found, err = 1, l.addEntry(folder, resolved, entry)
-		case anyDepth && entry.IsDir: // links are not followed here, so a loop cannot be
-			found, err = l.glob(location, pattern)
-		case !anyDepth && (entry.IsDir || entry.IsLink && l.isFolder(location)):
-			found, err = l.glob(location, pattern[1:])
-		}
-		if err != nil {
-			return 0, err
-		}
-		matches += found
-	}
-	return matches, nil
 }
 
 func (l *lister) isFolder(location string) bool {
@@ -162,30 +108,43 @@ func (l *lister) isFolder(location string) bool {
 	return err == nil && info.IsDir
 }
 
+// tableKind says what kind of table a folder with these entries is, if any.
+func tableKind(entries []storage.Entry) string {
+	for _, entry := range entries {
+		if (entry.IsDir || entry.IsLink) && tableLogs[entry.Name] != "" {
+			return tableLogs[entry.Name]
+		}
+	}
+	return ""
+}
+
 // add adds a file, or all that a folder holds. resolved is its location with all links followed.
-func (l *lister) add(location, resolved string, isFolder bool) error {
+func (l *lister) add(location, resolved string, entry storage.Entry) error {
 	if l.seen[resolved] {
 		return nil
 	}
 	l.seen[resolved] = true
-	if !isFolder {
-		l.files = append(l.files, File{Location: location})
+	if !entry.IsDir {
+		l.files = append(l.files, File{Location: location, Size: entry.Size, ModTime: entry.ModTime})
 		return nil
 	}
 	entries, err := l.store.List(l.ctx, location)
+	if kind := tableKind(entries); kind != "" {
+		return tableError(kind, location)
+	}
 	for i := 0; i < len(entries) && err == nil; i++ {
-		err = l.addEntry(location, resolved, entries[i])
+		err = l.addEntry(location, resolved, entries[i], false)
 	}
 	return err
 }
 
-// addEntry adds something that was found in a folder, rather than named.
-func (l *lister) addEntry(folder, resolvedFolder string, entry storage.Entry) error {
+// addEntry adds something that was found in a folder. named says that a glob spells its name out.
+func (l *lister) addEntry(folder, resolvedFolder string, entry storage.Entry, named bool) error {
 	location, resolved := storage.Join(folder, entry.Name), storage.Join(resolvedFolder, entry.Name)
 	if entry.IsLink {
 		info, err := l.store.Stat(l.ctx, location)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ELOOP) {
-			l.brokenLinks = append(l.brokenLinks, location)
+			l.passed.note(brokenLink, location)
 			return nil
 		} else if err != nil {
 			return err
@@ -195,16 +154,24 @@ func (l *lister) addEntry(folder, resolvedFolder string, entry storage.Entry) er
 		}
 		entry.IsDir = info.IsDir
 	}
-	if strings.HasSuffix(entry.Name, copyingSuffix) && !entry.IsDir {
-		l.halfCopied = append(l.halfCopied, location)
+	if why := judgeFile(entry.Name); !entry.IsDir && why != nil {
+		l.passed.note(why, location)
 		return nil
 	}
-	if strings.HasPrefix(entry.Name, "_") || strings.HasPrefix(entry.Name, ".") {
-		if !entry.IsDir {
-			l.hiddenFiles = append(l.hiddenFiles, location)
-			return nil
-		}
-		l.hiddenFolders = append(l.hiddenFolders, location)
+	if entry.IsDir && !named && !l.enters(location, entry.Name) {
+		return nil
 	}
-	return l.add(location, resolved, entry.IsDir)
+	return l.add(location, resolved, entry)
+}
+
+// enters reports whether a folder that INPATH does not name is read.
+func (l *lister) enters(location, name string) bool {
+	if tableLogs[name] != "" { // only a glob comes this far, and it has been warned of
+		return false
+	}
+	why := judgeFolder(name)
+	if why != nil {
+		l.passed.note(why, location)
+	}
+	return why != unfinishedFolder
 }

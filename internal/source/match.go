@@ -116,6 +116,7 @@ func (in *Input) Bind(m Match) (warnings []string, err error) {
 			in.File.Absent = append(in.File.Absent, i)
 		}
 	}
+	in.File.bound = true
 	return in.JudgeExtra(m.Extra)
 }
 

@@ -6,20 +6,40 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/carbonload/carbonload/internal/source/archive"
 	"github.com/carbonload/carbonload/internal/source/codec"
 )
 
-const repack = "unpack it, or compress it as .gz, .bz2 or .zst"
+const repack = "unpack it, or compress it as .gz, .bz2, .xz or .zst"
+
+const (
+	exportAgain = ", which is not read; export its rows as Parquet, CSV or JSON"
+	orcAdvice   = "it is an ORC file" + exportAgain
+	avroAdvice  = "it is an Avro file" + exportAgain
+)
+
+// foreignByName says what to do with a file whose extension is that of a format which is not read.
+func foreignByName(file File) (advice string) {
+	switch {
+	case file.isNamed(".orc"):
+		return orcAdvice
+	case file.isNamed(".avro"):
+		return avroAdvice
+	}
+	return ""
+}
 
 // signatures holds the first bytes of files that are mistaken for text. None is plausible as text.
 var signatures = []struct {
 	starts []string
 	advice string
 }{
-	{[]string{"PK\x03\x04"}, "it is a workbook (.xlsx or .ods) or a ZIP archive; save the sheet as CSV, or unpack the archive"},
+	{[]string{"PK\x03\x04"}, "it is a workbook (.xlsx or .ods) or a ZIP archive; save the sheet as CSV, or end the archive's name with .zip"},
 	{[]string{"\xd0\xcf\x11\xe0"}, "it is an Excel workbook (.xls); save the sheet as CSV"},
-	{[]string{"PAR1\x15"}, "it is a Parquet file; end its name with .parquet"},
-	{[]string{"\xfd7zXZ\x00", "7z\xbc\xaf", "\x89LZO\x00", "\x1f\x9d\x90", "Rar!\x1a\x07"}, "it is compressed with xz, 7-Zip, lzop, compress or RAR; " + repack},
+	{[]string{"PAR1\x15"}, "it is a Parquet file; end its name with .parquet, or set FILEFORMAT='parquet'"},
+	{[]string{"SEQ\x06", "RCF\x01\x00", "RCF\x01\x01"}, "it is a SequenceFile or an RCFile" + exportAgain},
+	{[]string{"ARROW1\x00\x00"}, "it is an Arrow or Feather file" + exportAgain},
+	{[]string{"7z\xbc\xaf", "\x89LZO\x00", "\x1f\x9d\x90", "Rar!\x1a\x07"}, "it is compressed with 7-Zip, lzop, compress or RAR; " + repack},
 	{[]string{"\x82SNAPPY\x00", "LZ4Block\x15", "LZ4Block\x16", "LZ4Block\x25", "LZ4Block\x26"}, "it is in the stream format of snappy-java or lz4-java; " + repack},
 }
 
@@ -36,6 +56,10 @@ func NotText(file File, head []byte) (advice string) {
 		}
 	}
 	switch found := codec.ForHead(head); {
+	case bytes.HasPrefix(head, []byte("Obj\x01")) && (bytes.Contains(head, []byte("avro.")) || bytes.IndexByte(head, 0) >= 0):
+		return avroAdvice // Hive's text, whose delimiter is that byte, may start so too
+	case archive.IsTar(head):
+		return "it is a tar archive; end its name with .tar, before the ending of its compression"
 	case found != nil && file.Compressed():
 		return "it is compressed twice, first with " + found.Name + "; unpack it once"
 	case found != nil:

@@ -1,7 +1,7 @@
 // Package source turns files into packed rows.
 //
-// List finds the files, Reader.Inspect learns what each holds, and Reader.Scan reads one chunk of one
-// file. The work on a file's bytes is its Format's; package formats lists them and makes the Reader.
+// List finds the files, Reader.Inspect unpacks archives and learns what each file holds, and Reader.Scan
+// reads one chunk of one file. The work on a file's bytes is its Format's; package formats lists them and makes the Reader.
 //
 // A chunk may begin inside a record, as in the quotes of a CSV field, so where its first record starts is
 // a guess until the scan before it is seen to end there. The caller compares each Report.End with the
@@ -21,6 +21,9 @@ import (
 
 // Reader reads files as rows of one Spec. It is safe for concurrent use.
 type Reader struct {
+	// Spooler must be set before Inspect meets an archive whose members have to be copied.
+	Spooler *Spooler
+
 	store storage.Store
 	spec  Spec
 	// formats[i] was made by drivers[i].
@@ -39,6 +42,9 @@ func NewReader(store storage.Store, spec Spec, drivers ...Driver) (*Reader, erro
 			return nil, failure.Usage.Mark(err)
 		}
 		r.formats = append(r.formats, format)
+	}
+	if r.placeOf(spec.FileFormat) < 0 {
+		return nil, failure.Usage.Errorf("FILEFORMAT is %q, which this release cannot read", spec.FileFormat)
 	}
 	if _, err := spec.columnsOf(File{}); err != nil {
 		return nil, err
@@ -76,35 +82,36 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 }
 
 // Header returns what must stand above a file's bad records for them to load again, or nil.
-func (r *Reader) Header(ctx context.Context, file File) (header []byte, err error) {
+func (r *Reader) Header(ctx context.Context, file File) ([]byte, error) {
+	return r.margin(ctx, file, Format.Header)
+}
+
+// Footer returns what must stand below them, or nil.
+func (r *Reader) Footer(ctx context.Context, file File) ([]byte, error) {
+	return r.margin(ctx, file, func(format Format, ctx context.Context, in *Input, memory int64) ([]byte, error) {
+		if footed, ok := format.(Footed); ok {
+			return footed.Footer(ctx, in, memory)
+		}
+		return nil, nil
+	})
+}
+
+func (r *Reader) margin(ctx context.Context, file File, read func(Format, context.Context, *Input, int64) ([]byte, error)) (text []byte, err error) {
 	format, in, err := r.open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	defer in.stored.Close()
 	err = r.readHead(ctx, func(memory int64) (err error) {
-		header, err = format.Header(ctx, in, memory)
+		text, err = read(format, ctx, in, memory)
 		return err
 	})
-	return header, err
+	return text, err
 }
 
 // BadRecordsExtension returns the ending of the file that an inspected file's bad records are redirected to.
 func (r *Reader) BadRecordsExtension(file File) string {
 	return r.drivers[max(0, r.placeOf(file.Format))].BadRecordsExtension
-}
-
-// formatFor chooses a file's Format.
-func (r *Reader) formatFor(file File) string {
-	if r.spec.FileFormat != "" {
-		return r.spec.FileFormat
-	}
-	for _, driver := range r.drivers[1:] {
-		if slices.ContainsFunc(driver.Extensions, file.isNamed) {
-			return driver.Name
-		}
-	}
-	return ""
 }
 
 // placeOf returns the place of a File.Format among the drivers, or -1.
@@ -123,19 +130,21 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 		return nil, nil, err
 	}
 	in := &Input{File: file, Columns: columns, spec: &r.spec}
+	if !r.spec.OwnBlocks {
+		in.folders = valueFolders(file)
+	}
 	for _, place := range file.Absent {
 		if err := in.supply(place); err != nil {
 			return nil, nil, err
 		}
 	}
-	stored, err := r.store.Open(ctx, file.Location)
-	if err != nil {
+	holder := file.stored()
+	if in.stored, err = r.store.Open(ctx, holder.Location); err != nil {
 		return nil, nil, err
 	}
-	if info := stored.Info(); info.Size != file.Size || !info.ModTime.Equal(file.ModTime) {
-		stored.Close()
+	if info := in.stored.Info(); info.Size != holder.Size || !info.ModTime.Equal(holder.ModTime) {
+		in.stored.Close()
 		return nil, nil, changedError(file)
 	}
-	in.stored = stored
 	return r.formats[place], in, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/carbonload/carbonload/internal/source/codec"
 )
 
-// Stream reads a file from its start, without the compression that its name states.
+// Stream reads a file from its start, without its compression.
 type Stream struct {
 	stored *Cursor
 	// codec and decoder are nil if the file is not compressed.
@@ -19,7 +19,7 @@ type Stream struct {
 
 // Stream starts a stream that reads so many stored bytes at a time, and whose decompressor keeps to a memory.
 func (in *Input) Stream(ctx context.Context, readSize int, memory int64) (_ *Stream, err error) {
-	s := &Stream{stored: in.Cursor(ctx), codec: codec.ForName(in.File.Location)}
+	s := &Stream{stored: in.Cursor(ctx), codec: codec.ForLabel(in.File.Codec)}
 	if s.codec != nil {
 		if s.decoder, err = s.codec.Open(bufio.NewReaderSize(s.stored, readSize), memory); err != nil {
 			return nil, s.explain(err)

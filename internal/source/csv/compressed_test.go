@@ -37,6 +37,9 @@ func TestCompressedBytesNeverBecomeRows(t *testing.T) {
 					t.Errorf("%s: %d rows and %d bad records, %v", extension, len(all.Kept), len(all.Bad), err)
 				}
 				for name, stored := range map[string]string{"000000_0": stored, "twice.gz": sourcetest.Gzip(stored), "data.csv.br": stored} {
+					if extension == ".gz" && name == "000000_0" {
+						continue // gzip is known by its first bytes
+					}
 					all, _, err := sourcetest.Load(t, spec, name, stored)
 					if err == nil {
 						t.Fatalf("%s under the name %s and %v gives %d rows", extension, name, options, len(all.Kept))

@@ -16,7 +16,9 @@ import (
 )
 
 // Driver describes the format. A row has no bytes of its own, so its bad records are lines that say where it is.
-var Driver = source.Driver{Name: "parquet", Extensions: []string{".parquet"}, BadRecordsExtension: ".csv", New: newFormat}
+var Driver = source.Driver{
+	Name: "parquet", Extensions: []string{".parquet"}, Magic: "PAR1\x15", RandomAccess: true, BadRecordsExtension: ".csv", New: newFormat,
+}
 
 // largestInspected is the most memory that Inspect asks for.
 const largestInspected = 256 << 20

@@ -2,6 +2,8 @@
 package sourcetest
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
@@ -52,6 +54,7 @@ func Spec(tb testing.TB, columns string, options Options) source.Spec {
 	return source.Spec{
 		Columns: statements[0].(*ddl.CreateTable).Definition.Columns,
 		CSV:     parsed.CSV, TimeZone: parsed.CSV.TimeZone, Force: parsed.BadRecordsAction == schema.Force,
+		FileFormat: parsed.FileFormat, MissingIsNull: parsed.CSV.MissingColumnsAreNull, ExtraFails: parsed.CSV.ExtraColumnsFail,
 	}
 }
 
@@ -70,6 +73,30 @@ func Gzip(text string) string {
 	w := gzip.NewWriter(&b)
 	w.Name = "data.csv"
 	_, _ = w.Write([]byte(text)) // a bytes.Buffer takes all
+	_ = w.Close()
+	return b.String()
+}
+
+// Tar archives files, given as names and texts in turn.
+func Tar(namesAndTexts ...string) string {
+	var b bytes.Buffer
+	w := tar.NewWriter(&b)
+	for file := range slices.Chunk(namesAndTexts, 2) {
+		_ = w.WriteHeader(&tar.Header{Name: file[0], Size: int64(len(file[1])), Mode: 0o644})
+		_, _ = w.Write([]byte(file[1]))
+	}
+	_ = w.Close()
+	return b.String()
+}
+
+// Zip is Tar for a ZIP archive, whose members are stored or deflated as the method says.
+func Zip(method uint16, namesAndTexts ...string) string {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	for file := range slices.Chunk(namesAndTexts, 2) {
+		member, _ := w.CreateHeader(&zip.FileHeader{Name: file[0], Method: method})
+		_, _ = member.Write([]byte(file[1]))
+	}
 	_ = w.Close()
 	return b.String()
 }
@@ -93,6 +120,7 @@ func InspectPath(tb testing.TB, store storage.Store, spec source.Spec, path stri
 	if err != nil {
 		return nil, err
 	}
+	reader.Spooler = Spooler(tb, store)
 	files, warnings, err := reader.Inspect(tb.Context(), files)
 	if err != nil {
 		return nil, err
@@ -101,6 +129,11 @@ func InspectPath(tb testing.TB, store storage.Store, spec source.Spec, path stri
 		return nil, err
 	}
 	return &File{spec, reader, throughJSON(tb, files[0]), warnings}, nil
+}
+
+// Spooler keeps its copies in a folder of the test's.
+func Spooler(tb testing.TB, store storage.Store) *source.Spooler {
+	return &source.Spooler{Store: store, Folder: func() (string, error) { return tb.TempDir(), nil }}
 }
 
 func throughJSON[T any](tb testing.TB, sent T) (received T) {
