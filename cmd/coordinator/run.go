@@ -37,6 +37,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run [-f FILE | -e SQL]",
 		Short: "Run a SQL script",
 		Long: `Run a SQL script, from -f, -e or standard input. All of it is parsed before any of it runs.
+With -f or -e, one LOAD DATA may read its rows from standard input, as INPATH '-'.
 
 Each flag has an environment twin, such as CARBONLOAD_WAREHOUSE for --warehouse.
 
@@ -108,7 +109,7 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 
 	runner := statement.Runner{
 		Store: store, Warehouse: warehouse, Loader: loader, Output: out,
-		Log: log, Metrics: collectors, Memory: f.Memory.Bytes, Scratch: f.Scratch,
+		Log: log, Metrics: collectors, Memory: f.Memory.Bytes, Scratch: f.Scratch, Stdin: f.script.stdin(command),
 	}
 	return runner.Run(ctx, statements)
 }

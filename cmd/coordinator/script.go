@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/statement"
 	"github.com/carbonload/carbonload/pkg/ddl"
 )
 
@@ -17,6 +18,8 @@ import (
 type scriptFlags struct {
 	file, text string
 	variables  []string
+	// tookStdin says that the script has been read from standard input.
+	tookStdin bool
 }
 
 func (s *scriptFlags) add(flags *pflag.FlagSet) {
@@ -39,10 +42,21 @@ func (s *scriptFlags) parse(command *cobra.Command) ([]ddl.Statement, error) {
 		return nil, failure.Usage.Mark(err)
 	}
 	statements, err := ddl.Parse(script, variables)
+	if err == nil {
+		err = statement.CheckStdin(statements, s.stdin(command))
+	}
 	if err != nil && s.file != "" {
 		err = fmt.Errorf("%s, %w", s.file, err)
 	}
 	return statements, failure.Usage.Mark(err)
+}
+
+// stdin returns standard input, unless the script has used it up.
+func (s *scriptFlags) stdin(command *cobra.Command) io.Reader {
+	if s.tookStdin {
+		return nil
+	}
+	return command.InOrStdin()
 }
 
 func (s *scriptFlags) read(command *cobra.Command) (string, error) {
@@ -63,8 +77,17 @@ func (s *scriptFlags) read(command *cobra.Command) (string, error) {
 			return "", err
 		}
 		defer file.Close()
-		source = file
+		source, s.tookStdin = file, isStdin(file)
+	default:
+		s.tookStdin = true
 	}
 	script, err := io.ReadAll(io.LimitReader(source, ddl.MaxScriptSize+1)) // Parse refuses the extra byte
 	return string(script), err
+}
+
+// isStdin tells a file such as /dev/stdin.
+func isStdin(file *os.File) bool {
+	info, err := file.Stat()
+	stdin, stdinErr := os.Stdin.Stat()
+	return err == nil && stdinErr == nil && os.SameFile(info, stdin)
 }

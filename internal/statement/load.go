@@ -74,6 +74,10 @@ func (s *script) requestOf(load *ddl.Load, snapshot *table.Snapshot, name string
 	}
 	request := coordinator.Load{Name: name, Table: snapshot, Static: static, Overwrite: load.Overwrite, Options: load.Options}
 	for _, path := range load.Paths {
+		if path == stdinPath {
+			request.Stdin = s.Stdin
+			continue
+		}
 		location, err := s.absolute("INPATH", path)
 		if err != nil {
 			return coordinator.Load{}, err

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ type Loader interface {
 	Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (coordinator.Result, error)
 }
 
-// Runner runs scripts. Every field but Memory and Scratch must be set.
+// Runner runs scripts. Every field but Memory, Scratch and Stdin must be set.
 type Runner struct {
 	Store storage.Store
 	// Warehouse is an absolute location.
@@ -43,6 +44,8 @@ type Runner struct {
 	// Memory and Scratch are the budget and the local folder of a SELECT.
 	Memory  int64
 	Scratch string
+	// Stdin is what INPATH '-' reads. It is nil if the script itself came from there.
+	Stdin io.Reader
 }
 
 // script is the state that lasts from one statement to the next.
@@ -55,6 +58,9 @@ type script struct {
 // Run carries out the statements in order and stops at the first failure. The error keeps
 // its failure class, and says which statement failed and which were committed.
 func (r *Runner) Run(ctx context.Context, statements []ddl.Statement) error {
+	if err := CheckStdin(statements, r.Stdin); err != nil {
+		return err
+	}
 	s := &script{Runner: r, catalog: catalog.New(r.Store, r.Warehouse), database: catalog.DefaultDatabase}
 	var committed []string
 	for i, statement := range statements {
