@@ -162,6 +162,7 @@ func (j *job) makeBlocks(ctx context.Context) (err error) {
 		return err
 	}
 	defer j.scheduler.Close(context.WithoutCancel(ctx))
+	j.scheduler.SetLoadCheck(j.checkInput)
 
 	layout, err := j.chooseLayout(ctx)
 	if err != nil {

@@ -40,6 +40,11 @@ func (j *job) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return j.checkInput(ctx)
+}
+
+// checkInput fails if a file is not as it was listed.
+func (j *job) checkInput(ctx context.Context) error {
 	return pipeline.ForEach(len(j.listed), pipeline.StorageCalls, func(i int) error {
 		file := j.listed[i]
 		info, err := j.env.Store.Stat(ctx, file.Location)

@@ -28,7 +28,11 @@ func (r *Reader) Inspect(ctx context.Context, files []File) (inspected []File, w
 		return nil, nil, err
 	}
 	if len(found) == 0 && len(files) > 0 {
-		return nil, nil, noInputError([]string{files[0].Location})
+		var archives []string
+		for _, file := range files {
+			archives = append(archives, file.Location)
+		}
+		return nil, nil, noInputError(archives)
 	}
 	inspected = make([]File, len(found))
 	for i := range found {
