@@ -24,11 +24,35 @@ func (in *Input) FolderValue(column Column) ([]byte, error) {
 	case text == nullFolder, text == "" && (column.EmptyIsNull || !isText):
 		return row.AppendNull(nil), nil
 	}
+	if kind := column.Type.Kind; kind == schema.Date || kind == schema.Timestamp {
+		scalar := value.NewScalar(column.Type)
+		for _, notation := range in.folderTimes {
+			if packed, problem := notation.Append(nil, &scalar, []byte(text)); problem == value.Fine {
+				return packed, nil
+			}
+		}
+	}
 	packed, err := value.Parse(nil, column.Type, text)
 	if err != nil {
 		return nil, FormatErrorf(0, "column %s comes from the name of a folder, but %v; rename the folder, or give the column another type", column.Name, err)
 	}
 	return packed, nil
+}
+
+// folderTimes returns the ways to read a date or a timestamp in a folder's name. ISO 8601 comes first,
+// since Hive and Spark write that whatever the files hold.
+func (s *Spec) folderTimes() (notations []*value.Notation, err error) {
+	for _, options := range []value.Options{
+		{TimeZone: s.TimeZone},
+		{TimeZone: s.TimeZone, DateFormat: s.CSV.DateFormat, TimestampFormat: s.CSV.TimestampFormat},
+	} {
+		notation, err := value.NewNotation(options)
+		if err != nil {
+			return nil, err
+		}
+		notations = append(notations, notation)
+	}
+	return notations, nil
 }
 
 func (in *Input) hasFolder(column Column) bool {

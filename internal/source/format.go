@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/value"
 )
 
 // Driver describes a format of files. A new one is a package that exports a Driver, one line in
@@ -63,7 +64,8 @@ type Input struct {
 	spec   *Spec
 	stored storage.File
 	// folders holds the name=value folders that may supply columns.
-	folders map[string]string
+	folders     map[string]string
+	folderTimes []*value.Notation
 }
 
 // ReadAt reads the file as it is stored.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/value"
 )
 
 // Reader reads files as rows of one Spec. It is safe for concurrent use.
@@ -27,8 +28,9 @@ type Reader struct {
 	store storage.Store
 	spec  Spec
 	// formats[i] was made by drivers[i].
-	drivers []Driver
-	formats []Format
+	drivers     []Driver
+	formats     []Format
+	folderTimes []*value.Notation
 	// headMemory is shared by the reads of files' heads that run at once.
 	headMemory *semaphore.Weighted
 }
@@ -48,6 +50,10 @@ func NewReader(store storage.Store, spec Spec, drivers ...Driver) (*Reader, erro
 	}
 	if _, err := spec.columnsOf(File{}); err != nil {
 		return nil, err
+	}
+	var err error
+	if r.folderTimes, err = spec.folderTimes(); err != nil {
+		return nil, failure.Usage.Mark(err)
 	}
 	return r, nil
 }
@@ -131,7 +137,7 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 	}
 	in := &Input{File: file, Columns: columns, spec: &r.spec}
 	if !r.spec.OwnBlocks {
-		in.folders = valueFolders(file)
+		in.folders, in.folderTimes = valueFolders(file), r.folderTimes
 	}
 	for _, place := range file.Absent {
 		if err := in.supply(place); err != nil {
