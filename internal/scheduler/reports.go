@@ -41,7 +41,11 @@ func (at *attempts) dismiss(report transport.Incoming) {
 }
 
 func (s *Scheduler) receive(report transport.Incoming) error {
-	w := s.hearFrom(report.Worker, report.Free)
+	w := s.hearFrom(report.Worker)
+	// The first reports of attempts that start together may come in any order, so only an end can free a slot.
+	if report.Final() || report.Free < w.free {
+		s.workers.setFree(w, report.Free)
+	}
 	a := s.out[report.Task]
 	_, started := s.attempts.heard[report.Attempt]
 	_, reading := s.attempts.reading[report.Attempt]

@@ -47,19 +47,19 @@ func (ws *workers) setFree(w *worker, free int) {
 	w.free = free
 }
 
-func (s *Scheduler) hearFrom(name string, free int) *worker {
+func (s *Scheduler) hearFrom(name string) *worker {
 	w := s.workers.byName[name]
 	if w == nil {
 		w = &worker{name: name}
 		s.workers.byName[name] = w
 	}
 	w.heard = s.clock.now
-	s.workers.setFree(w, free)
 	return w
 }
 
 func (s *Scheduler) noteStatus(status task.Status) {
-	w := s.hearFrom(status.Worker, status.Free)
+	w := s.hearFrom(status.Worker)
+	s.workers.setFree(w, status.Free)
 	if !w.idle {
 		w.idleSince = s.clock.now
 	}

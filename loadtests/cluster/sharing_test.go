@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,6 +132,25 @@ func TestHealthFollowsTheConnection(t *testing.T) {
 	health().WantExit(1, "not ready: not connected to NATS\n")
 	worker.Signal(syscall.SIGTERM)
 	wantPrompt(t, func() { worker.WantExit(0, "address=127.0.0.1:", "draining") })
+}
+
+func TestWorkerSurvivesAClosedStderrAndDrainsOnHangup(t *testing.T) {
+	table := newTable(t, 0)
+	reader, writer, err := os.Pipe()
+	table.Must(err)
+	table.Must(reader.Close())
+	defer writer.Close()
+	command := table.WorkerCommand()
+	command.Stderr = writer
+	worker := testbed.Start(t, command)
+	loadFewRows(table).Succeeded()
+	worker.Signal(syscall.SIGHUP)
+	worker.Signal(syscall.SIGHUP)
+	if signal.Ignored(syscall.SIGHUP) { // the tests run under nohup, and so does the worker
+		worker.Signal(syscall.SIGTERM)
+	}
+	worker.WantExit(0)
+	table.WantRows(fewRows)
 }
 
 func TestSecondSignalStopsAWorkerAtOnce(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// patience is how long anything is waited for. It only keeps a broken test from hanging.
-const patience = 3 * time.Minute
+// waitLimit is how long anything is waited for. It only keeps a broken test from hanging.
+const waitLimit = 3 * time.Minute
 
 // Process is a running program. It is killed when its test ends, and its output shown if that failed.
 type Process struct {
@@ -46,7 +46,10 @@ func (t *transcript) String() string {
 func Start(t *testing.T, command *exec.Cmd) *Process {
 	t.Helper()
 	p := &Process{t: t, command: command, exited: make(chan struct{})}
-	command.Stdout, command.Stderr = io.MultiWriter(&p.stdout, &p.output), &p.output
+	command.Stdout = io.MultiWriter(&p.stdout, &p.output)
+	if command.Stderr == nil {
+		command.Stderr = &p.output
+	}
 	if command.SysProcAttr == nil {
 		command.SysProcAttr = &syscall.SysProcAttr{}
 	}
@@ -108,8 +111,8 @@ func (p *Process) Wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
-		p.t.Fatalf("%s has not exited after %s", filepath.Base(p.command.Path), patience)
+	case <-time.After(waitLimit):
+		p.t.Fatalf("%s has not exited after %s", filepath.Base(p.command.Path), waitLimit)
 	}
 	return p.command.ProcessState.ExitCode()
 }
@@ -130,9 +133,9 @@ func (p *Process) WantExit(code int, texts ...string) {
 // Until waits for a condition.
 func Until(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(waitLimit); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %q", patience, what)
+			t.Fatalf("waited %s for %q", waitLimit, what)
 		}
 	}
 }

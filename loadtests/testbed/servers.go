@@ -43,8 +43,8 @@ func FreePorts(t *testing.T, n int) int {
 // NATS is a nats-server.
 type NATS struct {
 	*Process
-	URL  string
-	args []string
+	URL             string
+	program, config string
 }
 
 // JetStream returns the configuration that turns JetStream on.
@@ -55,9 +55,24 @@ func JetStream(t *testing.T) string {
 // StartNATS starts a server with this configuration.
 func StartNATS(t *testing.T, config string) *NATS {
 	t.Helper()
+	return startNATS(t, filepath.Join(programs, "nats-server"), config)
+}
+
+// StartOldestNATS is StartNATS for the oldest release that is supported.
+func StartOldestNATS(t *testing.T, config string) *NATS {
+	t.Helper()
+	program := os.Getenv("CARBONLOAD_TEST_OLDEST_NATS")
+	if program == "" {
+		t.Fatal("set CARBONLOAD_TEST_OLDEST_NATS to the path of nats-server 2.9.10, which is Debian 12's")
+	}
+	return startNATS(t, program, config)
+}
+
+func startNATS(t *testing.T, program, config string) *NATS {
+	t.Helper()
 	address, file := "127.0.0.1:"+strconv.Itoa(FreePorts(t, 1)), filepath.Join(t.TempDir(), "nats.conf")
 	Must(t, os.WriteFile(file, fmt.Appendf(nil, "listen: %q\n%s", address, config), 0o600))
-	n := &NATS{URL: "nats://" + address, args: []string{"--config", file}}
+	n := &NATS{URL: "nats://" + address, program: program, config: file}
 	n.start(t)
 	return n
 }
@@ -67,7 +82,7 @@ func (n *NATS) Revive() { n.start(n.t) }
 
 func (n *NATS) start(t *testing.T) {
 	t.Helper()
-	n.Process = Start(t, Command("nats-server", n.args...))
+	n.Process = Start(t, exec.Command(n.program, "--config", n.config))
 	n.Await("Server is ready")
 }
 
