@@ -17,7 +17,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/queue"
+	"github.com/carbonload/carbonload/internal/transport/nats"
 )
 
 // runtimeAllowance is what NATS, plans and the garbage collector's headroom may take beside --memory.
@@ -25,7 +25,7 @@ const runtimeAllowance = 48 << 20
 
 // Common holds the flags of both programs.
 type Common struct {
-	NATS        queue.Config
+	NATS        nats.Config
 	Memory      Size
 	Slots       int
 	Scratch     string
