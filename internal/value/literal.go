@@ -32,7 +32,7 @@ func ParseLiteral(t schema.Type, text string) (Literal, bool) {
 	case schema.String, schema.Binary:
 		return literalOf(row.AppendBytes(nil, []byte(text)), false), true
 	case schema.Boolean:
-		truth, problem := parseBoolean([]byte(trimmed))
+		truth, problem := new(Notation).parseBoolean([]byte(trimmed))
 		return literalOf(row.AppendInt(nil, truth), false), problem == Fine
 	case schema.Date, schema.Timestamp:
 		return timeLiteral(trimmed, t.Kind)

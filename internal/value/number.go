@@ -2,11 +2,14 @@ package value
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"math/bits"
 	"strconv"
 
 	"github.com/carbonload/carbonload/internal/value/digits"
 	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // cutSign splits off a leading + or -.
@@ -54,14 +57,50 @@ func parseDouble(text []byte) (float64, Problem) {
 	return 0, Malformed
 }
 
-func parseBoolean(text []byte) (int64, Problem) {
-	switch {
-	case len(text) == 4 && bytes.EqualFold(text, []byte("true")):
-		return 1, Fine
-	case len(text) == 5 && bytes.EqualFold(text, []byte("false")):
-		return 0, Fine
+// appendNumber packs an integer, DECIMAL or DOUBLE that is written plainly.
+func (s *Scalar) appendNumber(dst, text []byte) ([]byte, Problem) {
+	switch s.Type.Kind {
+	case schema.Decimal:
+		number, p := s.parseFixed(text)
+		return number.Append(dst, number.negative), p
+	case schema.Double:
+		double, p := parseDouble(text)
+		return row.AppendFloat(dst, double), p
 	}
-	return 0, Malformed
+	number, p := parseInteger(text, s.Largest)
+	return row.AppendInt(dst, number), p
+}
+
+// AppendExact packs a plainly written number as an integer, DECIMAL or DOUBLE, unless that would round it.
+// A DOUBLE counts as exact if AppendShortest gives the same number back.
+func (s *Scalar) AppendExact(dst, text []byte) ([]byte, Problem) {
+	if s.Type.Kind == schema.Double {
+		double, p := parseDouble(text)
+		var room [48]byte
+		if bytes.IndexByte(text, '.') >= 0 {
+			text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+		}
+		return row.AppendFloat(dst, double), cmp.Or(p, unless(bytes.Equal(text, AppendShortest(room[:0], double, 64)), Inexact))
+	}
+	number, p := s.parseFixed(text)
+	p = cmp.Or(p, unless(!number.rounded, Inexact))
+	if s.Type.Kind == schema.Decimal {
+		return number.Append(dst, number.negative), p
+	}
+	fits := number.High == 0 && (number.Low <= s.Largest || number.negative && number.Low == s.Largest+1)
+	return number.Append(dst, number.negative), cmp.Or(p, unless(fits, OutOfRange))
+}
+
+// AppendShortest spells a float of so many bits without an exponent: a whole one with all its digits,
+// and any other with the fewest that tell it from its neighbours.
+func AppendShortest(dst []byte, v float64, bits int) []byte {
+	switch {
+	case v != math.Trunc(v):
+		return strconv.AppendFloat(dst, v, 'f', -1, bits)
+	case math.Abs(v) < 1<<63:
+		return strconv.AppendInt(dst, int64(v), 10)
+	}
+	return strconv.AppendFloat(dst, v, 'f', 0, bits)
 }
 
 // Magnitude is the unscaled value of a DECIMAL, without its sign.
@@ -96,8 +135,14 @@ func (u Magnitude) Append(dst []byte, negative bool) []byte {
 	return row.AppendInt128(dst, int64(u.High), u.Low)
 }
 
-// appendDecimal reads a number, with perhaps an exponent, and rounds it half away from zero.
-func (s *Scalar) appendDecimal(dst, text []byte) ([]byte, Problem) {
+// fixed is a number at the scale of a type.
+type fixed struct {
+	Magnitude
+	negative, rounded bool
+}
+
+// parseFixed reads a number, with perhaps an exponent, and rounds it half away from zero.
+func (s *Scalar) parseFixed(text []byte) (fixed, Problem) {
 	text, negative := cutSign(text)
 	whole, text := cutDigits(text)
 	var decimals []byte
@@ -114,12 +159,12 @@ func (s *Scalar) appendDecimal(dst, text []byte) ([]byte, Problem) {
 		p = Malformed
 	}
 	if p != Fine {
-		return dst, p
+		return fixed{}, p
 	}
 
 	var unscaled Magnitude
 	kept := len(whole) + int(exponent) + s.scale // digits still to come before the rounding one
-	significant, roundUp := 0, uint64(0)
+	significant, roundUp, rounded := 0, uint64(0), false
 	for _, part := range [...][]byte{whole, decimals} {
 		for _, c := range part {
 			if kept > 0 {
@@ -127,22 +172,22 @@ func (s *Scalar) appendDecimal(dst, text []byte) ([]byte, Problem) {
 				if significant > 0 || c != '0' {
 					significant++
 				}
-			} else if kept == 0 && c >= '5' {
-				roundUp = 1
+			} else if c != '0' {
+				if rounded = true; kept == 0 && c >= '5' {
+					roundUp = 1
+				}
 			}
 			kept--
 		}
 	}
 	if significant > 0 {
 		if significant+max(kept, 0) > maxPrecision {
-			return dst, OutOfRange
+			return fixed{}, OutOfRange
 		}
 		unscaled = unscaled.shifted(kept)
 	}
-	if unscaled = unscaled.mulAdd(1, roundUp); !unscaled.less(s.bound) {
-		return dst, OutOfRange
-	}
-	return unscaled.Append(dst, negative), Fine
+	unscaled = unscaled.mulAdd(1, roundUp)
+	return fixed{unscaled, negative, rounded}, unless(unscaled.less(s.bound), OutOfRange)
 }
 
 func cutDigits(text []byte) (number, rest []byte) {

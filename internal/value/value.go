@@ -6,10 +6,8 @@
 package value
 
 import (
-	"bytes"
-	"encoding/base64"
+	"cmp"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"math"
 	"strings"
@@ -32,6 +30,8 @@ const (
 	Malformed
 	OutOfRange
 	TooLong
+	// Inexact is a number that the type holds only rounded. Only AppendExact minds that.
+	Inexact
 )
 
 func unless(ok bool, p Problem) Problem {
@@ -59,57 +59,57 @@ var largestInteger = [schema.Map + 1]uint64{
 
 // NewScalar prepares a type for parsing.
 func NewScalar(t schema.Type) Scalar {
-	return Scalar{Type: t, Largest: largestInteger[t.Kind], scale: t.Scale, bound: Magnitude{Low: 1}.shifted(t.Precision)}
+	return Scalar{Type: t, Largest: largestInteger[t.Kind], scale: t.Scale, bound: Magnitude{Low: 1}.shifted(cmp.Or(t.Precision, maxPrecision))}
 }
 
-// Options are those of a load that say how values are written. Each may be empty.
-type Options struct {
-	DateFormat, TimestampFormat, TimeZone, BinaryDecoder string
-}
+// Options are those of a load. A Notation heeds the ones that say how a scalar is written.
+type Options = schema.CSVOptions
 
 // Notation is Options, compiled. It is safe for concurrent use.
 // The zero Notation reads ISO 8601 in UTC, and takes the bytes of a BINARY as they are.
 type Notation struct {
 	options         Options
-	date, timestamp *datetime.Pattern // nil for ISO 8601
+	date, timestamp timeFormats // empty for ISO 8601
 	zone            *datetime.Zone
+	// respells says that a number may be written otherwise than the parsers take it.
+	respells bool
+	// truths holds the words for a BOOLEAN besides true and false, in lower case.
+	truths map[string]int64
+	trials *Trials[*Notation]
 }
 
 // NewNotation checks and compiles options.
 func NewNotation(options Options) (*Notation, error) {
-	options.BinaryDecoder = strings.ToLower(options.BinaryDecoder)
-	n := &Notation{options: options}
-	var err error
-	if n.date, err = compilePattern("DATEFORMAT", options.DateFormat); err != nil {
-		return nil, err
-	}
-	if n.date != nil && !n.date.HasDate() {
-		return nil, fmt.Errorf("DATEFORMAT %q: it has no year; add yyyy", options.DateFormat)
-	}
-	if n.timestamp, err = compilePattern("TIMESTAMPFORMAT", options.TimestampFormat); err != nil {
-		return nil, err
-	}
-	if n.zone, err = datetime.LoadZone(options.TimeZone); err != nil {
+	zone, err := datetime.LoadZone(options.TimeZone)
+	if err != nil {
 		return nil, fmt.Errorf("TIMEZONE %w", err)
 	}
+	return (&Notation{zone: zone}).With(options)
+}
+
+// With compiles other options, but keeps the time zone, which is slow to load.
+func (n *Notation) With(options Options) (_ *Notation, err error) {
+	options.BinaryDecoder = strings.ToLower(options.BinaryDecoder)
 	if decoder := options.BinaryDecoder; decoder != "" && decoder != "hex" && decoder != "base64" {
 		return nil, fmt.Errorf("BINARY_DECODER must be base64 or hex, not %q", decoder)
+	}
+	n = &Notation{options: options, zone: n.zone, respells: options.Cast || options.DecimalMark != "", truths: truthsOf(&options)}
+	n.trials = NewTrials(options, n.With)
+	if n.date, err = compileFormats(options.DateFormat, schema.Date); err != nil {
+		return nil, err
+	}
+	if n.timestamp, err = compileFormats(options.TimestampFormat, schema.Timestamp); err != nil {
+		return nil, err
 	}
 	return n, nil
 }
 
-func compilePattern(option, pattern string) (*datetime.Pattern, error) {
-	if pattern == "" {
-		return nil, nil
-	}
-	compiled, err := datetime.Compile(pattern)
-	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w", option, pattern, err)
-	}
-	return compiled, nil
+// IsPostgres reports whether a dialect writes values as PostgreSQL does.
+func IsPostgres(dialect schema.Dialect) bool {
+	return dialect == schema.PostgresCSV || dialect == schema.PostgresText
 }
 
-// Verbatim reports whether the text of such a value is the value itself, spaces and all.
+// Verbatim reports whether the spaces around the text of such a value are a part of it.
 func (n *Notation) Verbatim(kind schema.Kind) bool {
 	return kind == schema.String || kind == schema.Binary && n.options.BinaryDecoder == ""
 }
@@ -125,17 +125,14 @@ func (n *Notation) Append(dst []byte, s *Scalar, text []byte) ([]byte, Problem) 
 		return row.AppendBytes(dst, text), Fine
 	case schema.Binary:
 		return n.appendBinary(dst, text)
-	case schema.Decimal:
-		return s.appendDecimal(dst, text)
-	case schema.Double:
-		double, p := parseDouble(text)
-		return row.AppendFloat(dst, double), p
 	case schema.Boolean, schema.Date, schema.Timestamp:
 		number, p := n.ParseAsInteger(kind, text)
 		return row.AppendInt(dst, number), p
 	}
-	number, p := parseInteger(text, s.Largest)
-	return row.AppendInt(dst, number), p
+	if n.respells {
+		return n.appendRespelled(dst, s, text)
+	}
+	return s.appendNumber(dst, text)
 }
 
 // IsLong reports whether a string has more than MaxStringLength characters.
@@ -143,38 +140,20 @@ func IsLong(text []byte) bool {
 	return len(text) > MaxStringLength && utf8.RuneCount(text) > MaxStringLength
 }
 
-func (n *Notation) appendBinary(dst, text []byte) ([]byte, Problem) {
-	start := len(dst)
-	var err error
-	switch n.options.BinaryDecoder {
-	case "":
-		return row.AppendBytes(dst, text), Fine
-	case "hex":
-		dst, err = hex.AppendDecode(append(dst, 0), text)
-	default:
-		dst, err = base64.RawStdEncoding.AppendDecode(append(dst, 0), bytes.TrimRight(text, "=\r\n"))
-	}
-	return Seal(dst, start), unless(err == nil, Malformed)
-}
-
 // ParseAsInteger reads a BOOLEAN, DATE or TIMESTAMP as the integer that is packed for it.
 func (n *Notation) ParseAsInteger(kind schema.Kind, text []byte) (int64, Problem) {
-	var moment datetime.Moment
-	var ok bool
 	switch {
-	case kind == schema.Date && n.date == nil:
-		moment.Days, ok = datetime.ParseDate(text)
-		return moment.Days, unless(ok, Malformed)
-	case kind == schema.Date:
-		moment, ok = n.date.Parse(text)
-		return moment.Days, unless(ok, Malformed)
 	case kind == schema.Boolean:
-		return parseBoolean(text)
-	case n.timestamp == nil:
-		moment, ok = datetime.ParseTimestamp(text)
-	default:
-		moment, ok = n.timestamp.Parse(text)
+		return n.parseBoolean(text)
+	case kind == schema.Date && n.date == nil:
+		days, ok := datetime.ParseDate(text)
+		return days, unless(ok, Malformed)
+	case kind == schema.Date:
+		return n.parseFormatted(n.date, kind, text)
+	case n.timestamp != nil:
+		return n.parseFormatted(n.timestamp, kind, text)
 	}
+	moment, ok := datetime.ParseTimestamp(text)
 	if !ok {
 		return 0, Malformed
 	}

@@ -74,7 +74,7 @@ func (c *cursor) name(names []string) uint {
 	return 0
 }
 
-// offset reads Z, UTC or GMT, an offset such as +08, +0800 or +08:00, or GMT+8.
+// offset reads Z, UTC or GMT, an offset such as +08, +0800, +08:00 or +08:05:43, or GMT+8.
 func (c *cursor) offset() int32 {
 	if c.acceptWord("z") {
 		return 0
@@ -88,9 +88,15 @@ func (c *cursor) offset() int32 {
 		return 0
 	}
 	hours, minutes := c.number(1, 2), uint(0)
-	if c.accept(':') || c.atDigit() {
+	hasColon := c.accept(':')
+	if hasColon || c.atDigit() {
 		minutes = c.number(2, 2)
 	}
-	c.require(minutes < 60 && hours*60+minutes <= 18*60)
-	return sign * int32(hours*3600+minutes*60)
+	seconds := uint(0)
+	if hasColon && c.accept(':') { // PostgreSQL's, from before standard time
+		seconds = c.number(2, 2)
+	}
+	total := hours*3600 + minutes*60 + seconds
+	c.require(minutes < 60 && seconds < 60 && total <= 18*3600)
+	return sign * int32(total)
 }
