@@ -2,10 +2,10 @@ package convert
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // flaw is what is wrong with a field, other than what its type's parser finds.
@@ -19,16 +19,32 @@ const (
 	keyWithoutValue
 	nullKey
 	repeatedKey
+	notPostgres
 )
 
 // TrimHint is the fix for spaces outside a field's quotes.
 const TrimHint = "TRIM='true' admits spaces before an opening quote and after a closing one"
 
+// unexplained is every fault of a trial. Nothing writes to it.
+var unexplained = new(source.BadRecord)
+
+// startFault reports whether a fault is the record's first, and needs words.
+func (p *Packer) startFault(text []byte) bool {
+	switch {
+	case p.fault != nil:
+		return false
+	case p.trials == nil:
+		p.fault = unexplained
+		return false
+	}
+	p.fault = &source.BadRecord{Value: value.Excerpt(text)}
+	return true
+}
+
 // fail records a fault, unless the record already has one.
 func (p *Packer) fail(f flaw, v *valueType, text []byte) {
-	if p.fault == nil {
-		p.fault = &source.BadRecord{Value: value.Excerpt(text)}
-		p.fault.Reason, p.fault.Hint = p.rules.explain(f, v, p.fault.Value)
+	if p.startFault(text) {
+		p.fault.Reason, p.fault.Hint = p.rules.explain(f, v)
 	}
 }
 
@@ -37,68 +53,48 @@ func (p *Packer) failToParse(problem value.Problem, v *valueType, text []byte) {
 	if problem == value.Malformed && !p.decodable && !p.rules.Decodable(text) {
 		p.fail(undecodable, v, text)
 	}
-	if p.fault != nil {
+	if !p.startFault(text) {
 		return
 	}
-	excerpt, notation := value.Excerpt(text), p.rules.notation
-	p.fault = &source.BadRecord{Value: excerpt, Reason: notation.Reason(problem, v.scalar.Type)}
-	if problem == value.Malformed {
-		p.fault.Hint = p.rules.punctuationHint(excerpt)
-	}
-	if p.fault.Hint == "" {
-		p.fault.Hint = notation.Hint(problem, v.scalar.Type, excerpt)
-	}
-	if problem == value.Malformed && v.separator != nil {
-		p.fault.Hint += fmt.Sprintf("; if it is several values, they must be separated by %q, or by what COMPLEX_DELIMITER_LEVEL_1 to _3 set", v.separator)
+	notation := p.rules.notation
+	p.fault.Reason, p.fault.Hint = notation.Reason(problem, v.scalar.Type), value.LongMemberHint
+	if problem != value.TooLong || v.level == 0 {
+		const longestTried = 1000 // a longer text is cut to one that no option reads
+		tried := string(text[:min(len(text), longestTried)])
+		if len(text) > longestTried {
+			tried += "..."
+		}
+		p.fault.Hint = notation.Hint(problem, v.scalar.Type, tried)
 	}
 }
 
-// explain words a flaw, and says how to mend it. Hints only advise: no guess made here decides a value.
-func (r *Rules) explain(f flaw, v *valueType, text string) (reason, hint string) {
+var postgresExamples = map[schema.Kind]string{
+	schema.Array: `{1,"a b",NULL}, with as many levels of braces as the type has`, schema.Struct: `(1,"a b",), with one item for each member`,
+	schema.Map: `"a"=>"1", "b"=>NULL`,
+}
+
+// explain words a flaw, and says how to mend it if no option is found to.
+func (r *Rules) explain(f flaw, v *valueType) (reason, hint string) {
 	switch f {
 	case empty:
-		return "empty", "IS_EMPTY_DATA_BAD_RECORD='false' loads an empty field as NULL"
+		return "empty", "give it a value"
 	case undecodable:
 		if reason = "not valid UTF-8"; r.options.Encoding != "" {
 			reason = "not valid in the ENCODING given"
 		}
 		return reason, "name the file's encoding with ENCODING, such as 'windows-1252', 'GBK' or 'UTF-16LE'"
 	case textAfterQuote:
-		hint = "write a quote inside a quoted field twice, or set QUOTECHAR to a character that the file does not use"
-		if trimmed := strings.TrimRight(text, " \t"); trimmed != text && strings.HasSuffix(trimmed, r.options.Quote) && !r.options.Trim {
-			hint = TrimHint
-		}
-		return "text after a closing quote", hint
+		return "text after a closing quote", "write a quote inside a quoted field twice"
 	case wrongMemberCount:
-		return "the wrong number of STRUCT members",
-			fmt.Sprintf("it needs %d members separated by %q; COMPLEX_DELIMITER_LEVEL_1 to _3 set the separators", len(v.members), v.delimiter[0])
+		return "the wrong number of STRUCT members", fmt.Sprintf("it needs %d members separated by %q", len(v.members), r.complexDelimiters[v.level])
 	case keyWithoutValue:
-		return "a MAP key without a value",
-			fmt.Sprintf("a key and its value are separated by %q; COMPLEX_DELIMITER_LEVEL_1 to _3 set the separators", v.delimiter[1])
+		return "a MAP key without a value", fmt.Sprintf("a key and its value are separated by %q", r.complexDelimiters[v.level+1])
 	case nullKey:
 		return "a NULL MAP key", "BAD_RECORDS_ACTION='FORCE' drops such entries"
-	default:
+	case repeatedKey:
 		return "a repeated MAP key", "BAD_RECORDS_ACTION='FORCE' keeps the last value of each key"
+	default:
+		kind := v.scalar.Type.Kind
+		return "not PostgreSQL's text for " + kind.String(), "write it as in " + postgresExamples[kind]
 	}
-}
-
-var nullWords = map[string]bool{"null": true, "nil": true, "none": true, "na": true, "n/a": true, "#n/a": true, "nan": true, "-": true, `\n`: true}
-
-// punctuationHint looks for a marker of NULL, or for quotes, in text that is no value.
-func (r *Rules) punctuationHint(text string) string {
-	switch {
-	case text == r.options.NullFormat:
-		return "the marker of SERIALIZATION_NULL_FORMAT means NULL only without quotes"
-	case nullWords[strings.ToLower(text)]:
-		return fmt.Sprintf("if it means NULL, set SERIALIZATION_NULL_FORMAT='%s'", text)
-	case enclosedBy(text, r.options.Quote) && !r.options.Trim:
-		return TrimHint
-	case enclosedBy(text, "'") && r.options.Quote != "'":
-		return `if fields are quoted with apostrophes, set QUOTECHAR="'"`
-	}
-	return ""
-}
-
-func enclosedBy(text, quote string) bool {
-	return len(text) > 1 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote)
 }

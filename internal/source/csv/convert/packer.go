@@ -17,11 +17,20 @@ import (
 
 // step is a column, compiled.
 type step struct {
-	field    int
-	shortcut schema.Kind // 0 for none; Long stands for every integer
-	typ      valueType
-	column   source.Column
+	field int
+	// shortcut is 0 for none, and Long for every integer. If it is guarded, the real one is behindGuard.
+	shortcut, behindGuard schema.Kind
+	// emptyIsNull says that an empty field is NULL, and nothing to report.
+	emptyIsNull bool
+	typ         valueType
+	column      source.Column
+	// noticed counts, by notice, the values that loaded but deserve a warning.
+	noticed [noticeCount]int64
 }
+
+// guarded is the shortcut of a column whose fields must first pass Packer.isPlain,
+// which keeps the cost of the rarer options out of other loads.
+const guarded = schema.Map + 1
 
 // Packer converts the records of one file. It is not safe for concurrent use.
 type Packer struct {
@@ -41,6 +50,14 @@ type Packer struct {
 	// decodable says that the record in hand is known to be free of encoding errors, and fault is its first.
 	decodable bool
 	fault     *source.BadRecord
+	// inHand is the column being converted. escaped says that its field is bare and has an escape.
+	inHand  *step
+	escaped bool
+
+	// trials is nil in a packer that is itself a trial, and so explains nothing.
+	trials *value.Trials[*Packer]
+	// tried holds what a trial packs.
+	tried []byte
 }
 
 // shortString is the size up to which copying a fixed amount beats a call of memmove.
@@ -50,6 +67,7 @@ const shortString = 32
 // are read from the fields that places lists, or from the first ones, in order, if it is empty.
 func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places []int) (*Packer, error) {
 	p := &Packer{rules: r, dialect: dialect, steps: make([]step, len(columns))}
+	p.trials = value.NewTrials(r.options, p.newTrial)
 	const widestNumber = 17
 	p.room = widestNumber*len(columns) + shortString
 	var null [8]byte
@@ -58,8 +76,8 @@ func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places 
 
 	read := 0
 	for i, column := range columns {
-		v, ok := newValueType(column.Type, r.complexDelimiters[:])
-		if !ok {
+		v, levels := newValueType(column.Type, 0)
+		if levels > len(r.complexDelimiters) && !r.postgresNesting {
 			return nil, fmt.Errorf("column %s nests too deeply for CSV, which has %d levels of delimiters, of which a MAP takes two; load it from Parquet",
 				column.Name, len(r.complexDelimiters))
 		}
@@ -70,21 +88,31 @@ func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places 
 			if len(places) > 0 {
 				field = places[read]
 			}
-			p.steps[i].field, p.steps[i].shortcut = field, shortcutFor(&v.scalar)
+			p.steps[i].field = field
+			p.chooseShortcut(&p.steps[i])
 			p.fields, read = max(p.fields, field+1), read+1
 		}
 	}
 	return p, nil
 }
 
-func shortcutFor(s *value.Scalar) schema.Kind {
+func (p *Packer) chooseShortcut(s *step) {
+	options, kind := &p.rules.options, s.column.Type.Kind
 	switch {
-	case s.Largest > 0:
-		return schema.Long
-	case s.Type.Kind.Complex() || s.Type.Kind == schema.Binary:
-		return 0
+	case s.typ.scalar.Largest > 0:
+		kind = schema.Long
+	case kind.Complex(), kind == schema.Binary, options.DecimalMark == "," && (kind == schema.Decimal || kind == schema.Double):
+		return
 	}
-	return s.Type.Kind
+	s.shortcut, s.emptyIsNull = kind, kind != schema.String && !options.EmptyIsBad
+	if len(options.NullIf) > 0 || p.dialect.Escapes() || options.Trim && kind == schema.String {
+		s.shortcut, s.behindGuard = guarded, kind
+	}
+}
+
+// isPlain reports whether NULL_IF, TRIM and escapes all leave a field's text as it is.
+func (p *Packer) isPlain(text []byte) bool {
+	return !p.rules.nullIf.has(text) && !p.dialect.HasEscape(text) && (!p.rules.options.Trim || len(lex.TrimSpace(text)) == len(text))
 }
 
 // Pack appends the row of a record, with NULL for each bad or missing field, and returns the
@@ -119,16 +147,11 @@ func (p *Packer) appendField(dst []byte, s *step, r *lex.Record) []byte {
 	case s.field >= r.Len() || p.fields > 1 && len(r.Content()) == 0:
 		dst = row.AppendNull(dst)
 	default:
-		text, quoting := p.dialect.Unquote(r.Field(s.field), &p.unquoted)
-		if quoting == lex.Malformed {
-			p.fail(textAfterQuote, &s.typ, text)
-			dst = row.AppendNull(dst)
-		} else {
-			dst = p.appendValue(dst, &s.typ, text, quoting == lex.Quoted)
-		}
+		dst = p.appendWritten(dst, s, r.Field(s.field))
 	}
 	if p.fault != earlier {
 		p.fault.Column = s.column.Name
+		p.advise(p.fault, s, r.Field(s.field))
 	}
 	if s.column.EmptyIsNull && dst[start] == 1 {
 		dst[start] = 0
@@ -143,8 +166,11 @@ func (p *Packer) CheckQuotes(r *lex.Record, field int) *source.BadRecord {
 	if quoting != lex.Malformed {
 		return nil
 	}
-	reason, hint := p.rules.explain(textAfterQuote, nil, "")
-	return &source.BadRecord{Value: value.Excerpt(text), Reason: reason, Hint: hint}
+	fault := &source.BadRecord{Value: value.Excerpt(text)}
+	fault.Reason, fault.Hint = p.rules.explain(textAfterQuote, nil)
+	anyBytes, _ := newValueType(schema.Type{Kind: schema.String}, 0)
+	p.advise(fault, &step{typ: anyBytes}, r.Field(field))
+	return fault
 }
 
 // packFast is packPlain for a record that has every field and no encoding error. It is the
@@ -154,13 +180,13 @@ func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
 	at := len(dst)
 	out := slices.Grow(dst, p.roomFor(len(p.steps), r))
 	out = out[:cap(out)]
-	text, bounds, quote := r.Text, r.Bounds, p.dialect.Quote()
+	text, bounds, quote := r.Text, r.Bounds, p.dialect.OpeningQuote()
 
 	for i := range p.steps {
 		s := &p.steps[i]
 		start, end := int(bounds[s.field]+r.Gap), int(bounds[s.field+1])
 		word, shortcut := digits.WordAt(text, start), s.shortcut
-		if byte(word) == quote && start < end {
+		if int(byte(word)) == quote && start < end {
 			start, end, word = start+1, end-1, digits.WordAt(text, start+1)
 			if !r.SimpleQuotes && !p.dialect.IsSimplyQuoted(text[start-1:end+1]) {
 				shortcut = 0
@@ -174,16 +200,21 @@ func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
 			shortcut = 0
 		}
 		size := end - start
-		if size == 0 && shortcut != 0 && shortcut != schema.String && !p.rules.options.EmptyIsBad {
+		if size == 0 && shortcut != 0 && s.emptyIsNull {
 			out[at] = 0
 			at++
 			continue
 		}
 
+	dispatch:
 		switch shortcut {
+		case guarded:
+			if p.isPlain(text[start:end]) {
+				shortcut = s.behindGuard
+				goto dispatch
+			}
 		case schema.String:
-			if size == 0 && s.column.EmptyIsNull || size > value.MaxStringLength ||
-				p.rules.options.Trim && size > 0 && (lex.IsSpace(byte(word)) || lex.IsSpace(text[end-1])) {
+			if size == 0 && s.column.EmptyIsNull || size > value.MaxStringLength {
 				break
 			}
 			if size <= shortString {
