@@ -10,7 +10,7 @@ from pathlib import Path
 import report
 from engines import Carbonload, Peer, cores
 from measure import Result, WrongOutput, measure
-from scenarios import ENGINES, SPECIAL, Choice, plan
+from scenarios import ENGINES, SPECIAL, Choice, plan, projected
 from workspace import REPOSITORY, Workspace
 
 
@@ -21,6 +21,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"a shape of the generator, 'shapes' for each of them, one of {', '.join(SPECIAL)}, or 'all' (default: sales lineitem)")
     add("--engines", default="carbonload", help=f"what to run beside DuckDB: 'all' that are installed, or a list from {','.join(ENGINES)}")
     add("--runs", type=int, default=3, help="runs of each engine (default: 3)")
+    add("--project", type=int, metavar="CORES", help="estimate the times on this many cores, for carbonload and DuckDB (needs Linux and two cores)")
     add("--scale", type=float, default=1.0, help="multiplies every row count (default: 1)")
     add("--seed", type=int, default=1, help="the generator's seed (default: 1)")
     add("--cache", type=Path, default=REPOSITORY / ".cache/bench", help="the folder for data and output (default: .cache/bench)")
@@ -30,6 +31,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.runs < 1 or not arguments.scale > 0:
         parser.error("--runs and --scale must be above 0")
+    if arguments.project is not None and (arguments.project < 1 or sys.platform != "linux" or len(cores()) < 2):
+        parser.error("--project takes a number above 0, and needs Linux and two cores")
+    if arguments.project and (arguments.engines != "carbonload" or {"workers", "threads", "all"} & set(arguments.scenarios)):
+        parser.error("--project cannot go with --engines, or with the scenarios workers and threads")
     return arguments
 
 
@@ -70,9 +75,11 @@ def main() -> int:
     workspace = Workspace(arguments.cache, arguments.bin, arguments.seed)
     shapes = workspace.shapes()
     scenarios = plan(choose_scenarios(arguments.scenarios, list(shapes)), shapes, engines, arguments.scale)
+    if arguments.project:
+        scenarios = [projected(scenario, arguments.project) for scenario in scenarios]
     results = {scenario.name: measure(scenario, workspace, arguments.runs) for scenario in scenarios}
 
-    table = report.markdown(results, arguments.runs, arguments.scale)
+    table = report.markdown(results, arguments.runs, arguments.scale, arguments.project)
     print(table, end="")
     if arguments.markdown:
         arguments.markdown.write_text(table)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from job import Job, literal
-from process import Process, Usage, run, script
+from process import Process, Usage, project, run, script
 from workspace import Workspace
 
 
@@ -27,7 +27,7 @@ class Peer:
     package: str
 
     def load(self, job: Job, workspace: Workspace) -> Usage:
-        return run(script("peers.py", self.package, job.to_json()), Path(job.scratch, "peer.log"))
+        return _time(script("peers.py", self.package, job.to_json()), Path(job.scratch, "peer.log"), job)
 
     def files(self, job: Job) -> list[Path]:
         return sorted(job.output.glob("*.parquet"))
@@ -43,11 +43,12 @@ class Carbonload:
         command = [workspace.program("coordinator"), "run", "--warehouse", str(job.output), "-e", self._sql(job), *memory]
         log = Path(job.scratch, "coordinator.log")
         if not self.workers:
-            return run(command, log)
+            return _time(command, log, job)
         with ExitStack() as servers:
             url, workers = self._start_cluster(servers, Path(job.scratch), workspace)
             usage = run([*command, "--nats", url], log)
-            return Usage(usage.seconds, max(usage.peak_bytes, *(worker.stop().peak_bytes for worker in workers)))
+            all_used = [usage, *(worker.stop() for worker in workers)]
+            return Usage(usage.seconds, max(used.peak_bytes for used in all_used), sum(used.cpu_seconds for used in all_used))
 
     def files(self, job: Job) -> list[Path]:
         table = job.output / "default" / "bench"
@@ -78,6 +79,10 @@ class Carbonload:
             workers.append(servers.enter_context(Process(command, scratch / f"worker-{core}.log")))
             _await_ready(workers[-1], port, "/readyz")
         return url, workers
+
+
+def _time(command: list[str], log: Path, job: Job) -> Usage:
+    return project(command, log, job.threads) if job.projected and job.threads else run(command, log, job.threads)
 
 
 def cores() -> list[int]:

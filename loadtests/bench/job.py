@@ -19,17 +19,20 @@ class Shape:
 
 @dataclass(frozen=True)
 class Job:
-    """Read the CSV files in `source`, and write them as Snappy Parquet under `scratch`."""
+    """Read the files in `source`, and write them as Snappy Parquet under `scratch`."""
 
     shape: Shape
     source: str
     scratch: str
     sort: bool
     memory: str | None  # None is the engine's default
+    extension: str = "csv"  # or csv.gz, or jsonl
+    threads: int | None = None  # None is one for each core
+    projected: bool = False  # the time is an estimate for as many cores as threads
 
     @property
     def pattern(self) -> str:
-        return f"{self.source}/*.csv"
+        return f"{self.source}/*.{self.extension}"
 
     @property
     def output(self) -> Path:

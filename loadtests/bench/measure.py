@@ -21,6 +21,7 @@ class Figures:
     seconds: float
     peak_bytes: float
     output_bytes: float
+    cpu_seconds: float
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Result:
             median(figures.seconds for figures in self.runs),
             median(figures.peak_bytes for figures in self.runs),
             median(figures.output_bytes for figures in self.runs),
+            median(figures.cpu_seconds for figures in self.runs),
         )
 
 
@@ -58,7 +60,8 @@ def measure(scenario: Scenario, workspace: Workspace, runs: int) -> list[Result]
 
 def _run_once(entrant: Entrant, workspace: Workspace, check: bool) -> Figures:
     with tempfile.TemporaryDirectory(prefix="run-", dir=workspace.root) as scratch:
-        job = Job(entrant.data.shape, str(workspace.source(entrant.data)), scratch, entrant.sort, entrant.memory)
+        data = entrant.data
+        job = Job(data.shape, str(workspace.source(data)), scratch, entrant.sort, entrant.memory, data.extension, entrant.threads, entrant.projected)
         job.output.mkdir()
         usage = entrant.engine.load(job, workspace)
         files = entrant.engine.files(job)
@@ -67,7 +70,7 @@ def _run_once(entrant: Entrant, workspace: Workspace, check: bool) -> Figures:
                 run(script("verify.py", job.to_json(), *map(str, files)), Path(scratch, "verify.log"))
             except Failure as failure:
                 raise WrongOutput(f"wrong output; the check gave {failure}") from None
-        return Figures(usage.seconds, usage.peak_bytes, sum(file.stat().st_size for file in files))
+        return Figures(usage.seconds, usage.peak_bytes, sum(file.stat().st_size for file in files), usage.cpu_seconds)
 
 
 def _warm_cache(source: Path) -> None:

@@ -14,8 +14,10 @@ def order_by(job: Job) -> str:
     return f"ORDER BY {', '.join(job.keys)}" if job.keys else ""
 
 
-def duckdb_csv(job: Job) -> str:
+def duckdb_input(job: Job) -> str:
     columns = ", ".join(f"{name}: {literal(kind)}" for name, kind in job.shape.columns.items())
+    if job.extension == "jsonl":
+        return f"read_json({literal(job.pattern)}, columns={{{columns}}}, format='newline_delimited')"
     dialect = """header=true, auto_detect=false, delim=',', quote='"', escape='"'"""
     return f"read_csv({literal(job.pattern)}, columns={{{columns}}}, {dialect})"
 
@@ -24,10 +26,12 @@ def run_duckdb(job: Job) -> None:
     import duckdb
 
     connection = duckdb.connect()
+    if job.threads:
+        connection.execute(f"SET threads={job.threads}")
     if job.memory:
         connection.execute(f"SET memory_limit={literal(job.memory)}")
     target = literal(job.output / "data.parquet")
-    connection.execute(f"COPY (FROM {duckdb_csv(job)} {order_by(job)}) TO {target} (FORMAT parquet, COMPRESSION snappy)")
+    connection.execute(f"COPY (FROM {duckdb_input(job)} {order_by(job)}) TO {target} (FORMAT parquet, COMPRESSION snappy)")
 
 
 def run_polars(job: Job) -> None:

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import projection
 
 
 class Failure(Exception):
@@ -16,14 +18,17 @@ class Failure(Exception):
 class Usage:
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 class Process:
     """A program that has been started. Leaving a `with` block stops it."""
 
-    def __init__(self, command: list[str], log: Path) -> None:
+    def __init__(self, command: list[str], log: Path, threads: int | None = None) -> None:
         # Settings in the caller's shell would make the figures other than the defaults'.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("CARBONLOAD_")}
+        if threads:
+            environment |= {"GOMAXPROCS": str(threads), "POLARS_MAX_THREADS": str(threads)}
         self._log = log
         with log.open("wb") as output:
             self._started = time.perf_counter()
@@ -45,7 +50,11 @@ class Process:
         self._child.returncode = os.waitstatus_to_exitcode(status)
         if self._child.returncode != 0:
             raise self.failure(f"exit code {self._child.returncode}")
-        return Usage(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        return Usage(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utime + usage.ru_stime)
+
+    def project(self, cores: int) -> Usage:
+        seconds = projection.watch(self._child.pid, cores)
+        return replace(self.wait(), seconds=seconds)
 
     def stop(self) -> Usage:
         if self._child.poll() is not None:
@@ -57,9 +66,22 @@ class Process:
         return Failure(f"{what}:\n{self._log.read_text(errors='replace')[-1500:].strip()}")
 
 
-def run(command: list[str], log: Path) -> Usage:
-    with Process(command, log) as process:
+def run(command: list[str], log: Path, threads: int | None = None) -> Usage:
+    with Process(command, log, threads) as process:
         return process.wait()
+
+
+def project(command: list[str], log: Path, cores: int) -> Usage:
+    """Runs a command on one core, and gives the seconds that it would take on many. projection.py says how."""
+    allowed = os.sched_getaffinity(0)
+    confined, *others = sorted(allowed)
+    try:
+        os.sched_setaffinity(0, {confined})  # the child inherits it
+        with Process(command, log, cores) as process:
+            os.sched_setaffinity(0, others)
+            return process.project(cores)
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def script(name: str, *arguments: str) -> list[str]:

@@ -12,27 +12,31 @@ MIB = 1 << 20
 Results = dict[str, list[Result]]  # by scenario
 
 
-def markdown(results: Results, runs: int, scale: float) -> str:
+def markdown(results: Results, runs: int, scale: float, projected_cores: int | None) -> str:
     lines = [
-        "| Scenario | Engine | Seconds (range) | Ratio | Peak MiB | Ratio | Output MiB | Ratio |",
-        "|---|---|--:|--:|--:|--:|--:|--:|",
+        "| Scenario | Engine | Seconds (range) | Ratio | CPU seconds | Ratio | Peak MiB | Ratio | Output MiB | Ratio |",
+        "|---|---|--:|--:|--:|--:|--:|--:|--:|--:|",
     ]
     for name, rows in results.items():
         for row in rows:
             cells = [name if row is rows[0] else "", row.entrant.label, *_cells(row, rows[0])]
             lines.append(f"| {' | '.join(cells)} |")
     method = f"Whole-process medians of {runs} at scale {scale:g}. Ratios are to each scenario's first row; lower is better."
+    if projected_cores:
+        method += f" The seconds are projections for {projected_cores} cores, not measurements."
     return "\n".join([*lines, "", method, _setting(results), ""])
 
 
 def _cells(row: Result, first: Result) -> list[str]:
     own, base = row.medians, first.medians
     if not own:
-        return ["wrong output" if isinstance(row.failure, WrongOutput) else "failed", *[""] * 5]
+        return ["wrong output" if isinstance(row.failure, WrongOutput) else "failed", *[""] * 7]
     times = [figures.seconds for figures in row.runs]
     return [
         f"{own.seconds:.2f} ({min(times):.2f}-{max(times):.2f})",
         f"{own.seconds / base.seconds:.2f}" if base else "",
+        f"{own.cpu_seconds:.2f}",
+        f"{own.cpu_seconds / base.cpu_seconds:.2f}" if base else "",
         f"{own.peak_bytes / MIB:.0f}",
         f"{own.peak_bytes / base.peak_bytes:.2f}" if base else "",
         f"{own.output_bytes / MIB:.1f}",

@@ -1,6 +1,6 @@
 """What is compared with what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engines import Carbonload, Engine, Peer
 from job import Shape
@@ -19,12 +19,13 @@ class Choice:
 ENGINES = {
     "duckdb": Choice("DuckDB", Peer("duckdb")),
     "carbonload": Choice("carbonload", Carbonload()),
-    "duckdb-limited": Choice("DuckDB in 512 MiB", Peer("duckdb"), memory="512MiB"),  # carbonload's default
+    "duckdb-limited": Choice("DuckDB in 512 MiB", Peer("duckdb"), memory="512MiB"),
     "polars": Choice("Polars", Peer("polars")),
     "chdb": Choice("ClickHouse", Peer("chdb")),
     "pyspark": Choice("Spark", Peer("pyspark")),
 }
-SPECIAL = ["nosort", "range", "large", "files", "workers", "small"]
+DUEL = [ENGINES["duckdb"], ENGINES["carbonload"]]
+SPECIAL = ["nosort", "gzip", "json", "threads", "range", "large", "files", "workers", "small"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Entrant:
     data: Dataset
     sort: bool = True
     memory: str | None = None
+    threads: int | None = None
+    projected: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
     def scaled(count: int) -> int:
         return max(1, round(count * scale))
 
-    def race(data: Dataset, sort: bool = True) -> list[Entrant]:
-        return [Entrant(choice.label, choice.engine, data, sort, choice.memory) for choice in engines]
+    def race(data: Dataset, sort: bool = True, among: list[Choice] = engines) -> list[Entrant]:
+        return [Entrant(choice.label, choice.engine, data, sort, choice.memory) for choice in among]
 
     entrants = {name: race(Dataset(shape, scaled(shape.rows))) for name, shape in shapes.items()}
 
@@ -58,12 +61,14 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
     partitions = {"GLOBAL_SORT_PARTITIONS": "8"}  # one partition is one task, which a second worker cannot share
     entrants |= {
         "nosort": [*race(sales, sort=False), Entrant("carbonload, sorted", Carbonload(), sales)],
+        "gzip": race(replace(sales, extension="csv.gz"), among=DUEL),
+        "json": race(replace(sales, extension="jsonl"), among=DUEL),
+        "threads": [Entrant(f"GOMAXPROCS={threads}", Carbonload(), sales, threads=threads) for threads in (2, 16)],
         "range": [
             Entrant("1 partition", Carbonload(), sales),
             Entrant("RANGE_COLUMN, 16 partitions", Carbonload(ranges), sales),
         ],
         "large": [
-            Entrant(f"{sales.rows:,} rows", Carbonload(), sales),
             Entrant(f"{sales.rows:,} rows in 256 MiB", Carbonload(), sales, memory="256MiB"),
             Entrant(f"{tenfold.rows:,} rows in 256 MiB", Carbonload(), tenfold, memory="256MiB"),
         ],
@@ -78,3 +83,7 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
         "small": race(Dataset(sales.shape, 1000)),
     }
     return [Scenario(name, entrants[name]) for name in names]
+
+
+def projected(scenario: Scenario, cores: int) -> Scenario:
+    return Scenario(scenario.name, [replace(entrant, threads=cores, projected=True) for entrant in scenario.entrants])

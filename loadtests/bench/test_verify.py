@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from job import Job, Shape, literal
-from peers import duckdb_csv
+from peers import duckdb_input
 from verify import find_problem
 
 ROWS = 300_000  # several row groups, which DuckDB reads on several threads
@@ -27,7 +27,7 @@ class VerifyTest(unittest.TestCase):
         """Writes a file for each query over the input, and returns what is wrong with them."""
         files = [str(self.folder / f"{i}.parquet") for i in range(len(queries))]
         for query, file in zip(queries, files):
-            duckdb.execute(f"COPY (WITH t AS (FROM {duckdb_csv(self.job)}) {query}) TO {literal(file)}")
+            duckdb.execute(f"COPY (WITH t AS (FROM {duckdb_input(self.job)}) {query}) TO {literal(file)}")
         return find_problem(self.job, files) or ""
 
     def test_order_within_and_across_files(self) -> None:

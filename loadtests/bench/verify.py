@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from job import Job, literal
-from peers import duckdb_csv
+from peers import duckdb_input
 
 
 def digest(connection: duckdb.DuckDBPyConnection, job: Job, table: str) -> str:
@@ -23,7 +23,7 @@ def find_problem(job: Job, files: list[str]) -> str | None:
     connection.execute("SET TimeZone='UTC'; SET enable_progress_bar=false")
     saved = Path(job.source + ".digest")
     if not saved.exists():
-        saved.write_text(digest(connection, job, duckdb_csv(job)))
+        saved.write_text(digest(connection, job, duckdb_input(job)))
 
     output = f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning=false)"
     if (written := digest(connection, job, output)) != saved.read_text():

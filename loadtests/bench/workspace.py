@@ -1,5 +1,6 @@
 """The folder that holds the programs and the generated data between runs."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -24,6 +25,7 @@ class Dataset:
     shape: Shape
     rows: int
     files: int = 1
+    extension: str = "csv"
 
 
 class Workspace:
@@ -58,17 +60,27 @@ class Workspace:
         }
 
     def source(self, data: Dataset) -> Path:
-        """Returns the folder of a dataset's CSV files, generating them on first use."""
-        name = f"{data.shape.name}-{data.rows}rows-{data.files}files-seed{self._seed}-{_generator_version()}"
+        """Returns the folder of a dataset's files, generating them on first use."""
+        name = f"{data.shape.name}-{data.rows}rows-{data.files}files-{data.extension.replace('.', '-')}-seed{self._seed}-{_generator_version()}"
         folder = self.root / "data" / name
         if not folder.exists():
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             flags = {"shape": data.shape.name, "rows": data.rows, "files": data.files, "seed": self._seed, "out": partial}
             subprocess.run([self.program("gen"), *(f"-{key}={value}" for key, value in flags.items())], check=True)
+            if data.extension.endswith(".gz"):
+                _compress(partial)
             partial.rename(folder)
             os.sync()  # or the first engine would compete with the write-back
         return folder
+
+
+def _compress(folder: Path) -> None:
+    """Replaces each file as the gzip tool would."""
+    for path in list(folder.iterdir()):
+        with path.open("rb") as plain, gzip.open(f"{path}.gz", "wb", compresslevel=6) as compressed:
+            shutil.copyfileobj(plain, compressed, 1 << 20)
+        path.unlink()
 
 
 def _generator_version() -> str:
