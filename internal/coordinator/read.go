@@ -6,6 +6,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/shuffle"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/task"
 )
@@ -14,6 +15,8 @@ const (
 	// Reads of runs grow with tasks times ranges, so past this many tasks, each takes more input.
 	tasksPerPhase = 512
 	maxSplitSize  = 2 << 30
+	// runsPerLoad is how many the tasks may make together, if they are fewer. One merge can read them all.
+	runsPerLoad = 256
 	// A modest load is cut finer than --split-size: every core then has work, and touches less fresh memory.
 	leastTasks     = 32
 	leastSplitSize = 8 << 20
@@ -31,12 +34,15 @@ func splitSize(input, asked int64) int64 {
 type assignment struct {
 	input   task.Input
 	stretch int
+	// share is its part of all the input.
+	share float64
+	peers task.Peers
 }
 
 // outcome is what any kind of task made of its split.
 type outcome struct {
 	tally     task.Tally
-	run       shuffle.Run
+	runs      []shuffle.Run
 	blocks    []table.Block
 	rangeRows []int64
 }
@@ -49,15 +55,16 @@ type pass struct {
 
 func scanning(bounds task.Bounds) pass {
 	return pass{task.ScanKind, func(a assignment, done func(outcome) error) scheduler.Order {
-		return scheduler.NewOrder(task.Scan{Input: a.input, Bounds: bounds}, func(r task.Scanned) error {
-			return done(outcome{tally: r.Tally, run: r.Run})
+		work := task.Scan{Input: a.input, Bounds: bounds, MaxRuns: max(1, int(a.share*runsPerLoad)), Peers: a.peers}
+		return scheduler.NewOrder(work, func(r task.Scanned) error {
+			return done(outcome{tally: r.Tally, runs: r.Runs})
 		})
 	}}
 }
 
 func streaming() pass {
 	return pass{task.StreamKind, func(a assignment, done func(outcome) error) scheduler.Order {
-		return scheduler.NewOrder(task.Stream{Input: a.input, Range: a.stretch}, func(r task.Streamed) error {
+		return scheduler.NewOrder(task.Stream{Input: a.input, Range: a.stretch, Peers: a.peers}, func(r task.Streamed) error {
 			return done(outcome{tally: r.Tally, blocks: r.Blocks})
 		})
 	}}
@@ -84,11 +91,13 @@ func (j *job) read(ctx context.Context, l layout, how pass) error {
 			splits = j.plan.Files.DivideBySize(stretch, size)
 		}
 		for _, split := range splits {
-			assignments = append(assignments, assignment{task.Input{Split: split, Proven: split.From.Offset == 0}, i})
+			share := float64(j.plan.Files.Size(split)) / float64(j.result.BytesIn)
+			assignments = append(assignments, assignment{input: task.Input{Split: split, Proven: split.From.Offset == 0}, stretch: i, share: share})
 		}
 	}
 	s := &seams{job: j, pass: how, assignments: assignments, early: make([]*outcome, len(assignments))}
 	for i := range assignments {
+		assignments[i].peers = task.Peers(len(assignments))
 		j.scheduler.Add(s.order(i))
 	}
 	if err := j.phase(ctx, string(how.kind), j.result.BytesIn, "bytes"); err != nil {
@@ -102,17 +111,11 @@ func (j *job) read(ctx context.Context, l layout, how pass) error {
 
 // judgeInput weighs what only the whole input can show.
 func (j *job) judgeInput() error {
-	var blank, emptied int64
+	var warnings source.Warnings
 	for _, split := range j.splits {
-		blank += split.tally.BlankLines
-		emptied += split.tally.EmptyPartitionValues
+		warnings.Merge(split.tally.Warnings)
 	}
-	if blank > 0 {
-		j.warn("blank lines skipped: %d; SKIP_EMPTY_LINE='false' makes them rows", blank)
-	}
-	if emptied > 0 {
-		j.warn("empty partition values stored as NULL, because readers cannot tell the two apart: %d", emptied)
-	}
+	j.result.Warnings = append(j.result.Warnings, warnings.Texts()...)
 	return j.judgeBadRecords()
 }
 

@@ -14,7 +14,7 @@ type provenSplit struct {
 	// assignment would read the same records again.
 	assignment assignment
 	tally      task.Tally
-	run        shuffle.Run
+	runs       []shuffle.Run
 	// linesBefore counts the lines of the first file that come before the split.
 	linesBefore int64
 }
@@ -74,7 +74,7 @@ func (s *seams) advance() error {
 
 func (s *seams) accept(made *outcome) error {
 	j, tally := s.job, made.tally
-	split := provenSplit{assignment: s.assignments[s.next], tally: tally, run: made.run, linesBefore: s.lines}
+	split := provenSplit{assignment: s.assignments[s.next], tally: tally, runs: made.runs, linesBefore: s.lines}
 	j.splits = append(j.splits, split)
 	j.result.RowsRead += tally.Records
 	if err := j.countBadRecords(&split); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"sort"
 
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
@@ -54,38 +55,35 @@ func (b *blocks) count(block blockwriter.Block) {
 	b.x.env.Metrics.BlockDone(float64(block.Size) / float64(b.x.plan.Settings.BlockSize))
 }
 
-// add writes rows, and starts a new block wherever their PARTITIONED BY values change.
-func (b *blocks) add(batch *row.Batch) error {
+// take writes rows, and may swap the batch's storage. It starts a new block wherever
+// their PARTITIONED BY values change. Rows with the same values must be adjacent.
+func (b *blocks) take(batch *row.Batch) error {
 	if err := b.x.plan.Schema.Check(batch); err != nil {
 		return err
 	}
-	definition := b.x.plan.Definition
-	start := 0
-	for i := 0; len(definition.PartitionBy) > 0 && i < batch.Len(); i++ {
-		packed := row.Skip(batch.Row(i), len(definition.Columns))
-		if bytes.Equal(packed, b.packedValues) {
-			continue
+	if len(b.x.plan.Definition.PartitionBy) == 0 {
+		return b.writer.Take(batch)
+	}
+	valuesOf := func(i int) []byte { return row.Skip(batch.Row(i), len(b.x.plan.Definition.Columns)) }
+	for start := 0; start < batch.Len(); {
+		if !bytes.Equal(valuesOf(start), b.packedValues) {
+			if err := b.enterFolder(valuesOf(start)); err != nil {
+				return err
+			}
 		}
-		if err := b.writePart(batch, start, i); err != nil {
+		count := sort.Search(batch.Len()-start, func(i int) bool { return !bytes.Equal(valuesOf(start+i), b.packedValues) })
+		if count == batch.Len() {
+			return b.writer.Take(batch)
+		}
+		b.part.Reset()
+		for end := start + count; start < end; start++ {
+			b.part.Append(batch.Row(start))
+		}
+		if err := b.writer.Take(&b.part); err != nil {
 			return err
 		}
-		if err := b.enterFolder(packed); err != nil {
-			return err
-		}
-		start = i
 	}
-	return b.writePart(batch, start, batch.Len())
-}
-
-func (b *blocks) writePart(batch *row.Batch, start, end int) error {
-	if end-start == batch.Len() {
-		return b.writer.Write(batch)
-	}
-	b.part.Reset()
-	for i := start; i < end; i++ {
-		b.part.Append(batch.Row(i))
-	}
-	return b.writer.Write(&b.part)
+	return nil
 }
 
 func (b *blocks) enterFolder(packed []byte) (err error) {

@@ -3,9 +3,11 @@ package exec
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/memory"
+	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/task"
 )
@@ -16,8 +18,16 @@ const (
 	writerMemory = 256 << 20
 	// leastSinkMemory is what a decompressor must leave to the sorter or the block writer behind it.
 	leastSinkMemory = 8 << 20
-	// batchMemory holds the rows on their way from a merge to the block writer.
-	batchMemory = 2 << 20
+	// memoryPerCore lets each core past the second work on a page, and on its share of the rows that lead to it.
+	memoryPerCore = 32 << 20
+	// sorterMemory sorts a split of the default size. More would only make a larger run, from slower memory.
+	sorterMemory = 96 << 20
+	// maxSorters keep up with the one goroutine that fills them.
+	maxSorters = 4
+	// smallTaskMemory is ample for a task that keeps few rows: a sample, a cut, a check or a combine.
+	smallTaskMemory = 96 << 20
+	// parserMemory holds what one parser has read ahead, and its own buffers.
+	parserMemory = 12 << 20
 	// spoolBuffer gathers the small writes of keys or bad records.
 	spoolBuffer = 256 << 10
 	// cutMemoryPerKey is what rangepart.CutSorted holds, with room for its slices to grow.
@@ -27,6 +37,9 @@ const (
 	copiesOfARow = 8
 	// mergedCopiesOfARow is how many of those a merge and its batches hold.
 	mergedCopiesOfARow = 4
+	// A sorter holds rows with their keys and its own entries: usually in under sortedTextGrowth
+	// times the size of their text, and in up to sortedBatchGrowth times if they are very short.
+	sortedTextGrowth, sortedBatchGrowth = 3, 8
 	// packingOverhead is by how much a packed row may be longer than its record.
 	packingOverhead = 1 << 20
 )
@@ -38,7 +51,47 @@ func buffersOf(memory int64) int64 { return memory / 4 }
 func (x *execution) reserve(ctx context.Context, bytes int64) (*memory.Reservation, error) {
 	x.attempt.waiting.Store(true)
 	defer x.attempt.waiting.Store(false)
+	if x.env.Held != nil {
+		return x.env.Held.Reserve(ctx, bytes)
+	}
 	return x.env.Memory.Reserve(ctx, bytes)
+}
+
+func (x *execution) tasksAtOnce(peers task.Peers) int { return max(1, min(int(peers), x.env.Slots)) }
+
+// cores is how many a task should be able to keep busy.
+func (x *execution) cores(peers task.Peers) int {
+	return max(1, runtime.GOMAXPROCS(0)/x.tasksAtOnce(peers))
+}
+
+// producers is how many goroutines should merge or parse. Encoding their rows takes the other half of the time.
+func producers(cores int) int { return max(1, cores/2) }
+
+func writerMemoryFor(cores int) int64 { return writerMemory + memoryPerCore*int64(max(0, cores-2)) }
+
+// spareForTasks is what runs in memory must leave to the tasks that make them, and to the one that will merge them.
+func (x *execution) spareForTasks(making int64) int64 {
+	return max(making, writerMemoryFor(runtime.GOMAXPROCS(0)))
+}
+
+// writeMemory is what a task that writes blocks asks for. Large blocklets and wide pages gain from all of a slot's share.
+func (x *execution) writeMemory(cores int) int64 {
+	share := x.env.Share()
+	if x.env.Held != nil {
+		share = (x.env.Memory.Size() - x.env.Held.Size()) / int64(x.env.Slots)
+	}
+	return max(share, writerMemoryFor(cores))
+}
+
+// scanMemory returns what a scan asks for, and how many sorters divide the sink's part of it.
+func (x *execution) scanMemory(work task.Scan) (need int64, sorters int) {
+	rows := sortedTextGrowth * x.plan.Files.TextSize(work.Input.Split)
+	each, sorters := max(sorterMemory, rows/int64(max(1, work.MaxRuns))), 1
+	if rows > each {
+		sorters = min(x.cores(work.Peers), maxSorters)
+	}
+	sink := each * int64(sorters)
+	return min(sink+buffersOf(sink), x.env.Memory.Size()/int64(x.tasksAtOnce(work.Peers))), sorters
 }
 
 // readBudget is how a task that reads input divides its memory.
@@ -49,6 +102,15 @@ type readBudget struct {
 	longestRecord, longestRow int
 	// final says that no longer record would fit, since the task holds the whole pool.
 	final bool
+	// cores is how many may parse behind one decompressor, and parsers how many may read ahead in the split.
+	cores, parsers int
+}
+
+// takeParsers moves memory from the sink to as many as this many parsers, if there is enough for two.
+func (b *readBudget) takeParsers(most int) {
+	if parsers := min(int64(most), b.sink/2/parserMemory); parsers > 1 && !b.final {
+		b.parsers, b.sink = int(parsers), b.sink-parsers*parserMemory
+	}
 }
 
 // ordinaryBudget leaves most of the memory to the sink, and so takes only modest records.
@@ -113,20 +175,23 @@ func refuseReader(err error, short *source.MemoryError, pool int64) error {
 	return failure.Environment.Errorf("%w; raise --memory from %dMiB to %dMiB or more%s", err, pool>>20, (short.Need+leastSinkMemory)>>20+1, remedy)
 }
 
-// mergeBudget is how a Write task divides its memory.
-type mergeBudget struct{ merger, batches, writer int64 }
-
-// mergeMemory is what a Write task asks for, if no frame of its runs is larger than this.
-func (x *execution) mergeMemory(largestFrame int) int64 {
-	need := max(x.env.Share(), writerMemory)
-	if largestFrame > packingOverhead {
-		need += mergedCopiesOfARow * int64(largestFrame)
+// largeRowMemory is what a merge of these runs needs for long rows, beyond its usual buffers.
+func largeRowMemory(runs []shuffle.Run) int64 {
+	largestFrame := 0
+	for _, run := range runs {
+		largestFrame = max(largestFrame, run.Info.LargestFrame)
 	}
-	return need
+	if largestFrame <= packingOverhead {
+		return 0
+	}
+	return mergedCopiesOfARow * int64(largestFrame)
 }
 
-func divideMerge(reserved *memory.Reservation, largestFrame int) (b mergeBudget) {
-	b.batches = reserved.Take(min(batchMemory+mergedCopiesOfARow*int64(largestFrame), reserved.Size()-buffersOf(reserved.Size())))
+// mergeBudget is how a Write task divides its memory.
+type mergeBudget struct{ merger, writer int64 }
+
+func divideMerge(reserved *memory.Reservation, runs []shuffle.Run) (b mergeBudget) {
+	reserved.Take(min(largeRowMemory(runs), reserved.Size()-buffersOf(reserved.Size())))
 	b.merger = reserved.Take(buffersOf(reserved.Left()))
 	b.writer = reserved.Rest()
 	return b

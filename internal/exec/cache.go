@@ -32,6 +32,15 @@ func (c *Cache) load(ctx context.Context, store storage.Store, location string) 
 	return c.loads.get(ctx, store, location, compilePlan)
 }
 
+// Release frees the runs that the load holds in memory. It is for when the load has ended and no attempt of it runs.
+func (c *Cache) Release(env Env) {
+	c.loads.mutex.Lock()
+	defer c.loads.mutex.Unlock()
+	if env.Held != nil && c.loads.value != nil {
+		env.Held.Forget(c.loads.value.plan.WorkDir)
+	}
+}
+
 func compilePlan(ctx context.Context, store storage.Store, location string) (*compiledPlan, error) {
 	plan, err := task.Read[task.Plan](ctx, store, location)
 	if errors.Is(err, fs.ErrNotExist) {

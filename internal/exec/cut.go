@@ -21,7 +21,7 @@ func (x *execution) cut(ctx context.Context, work task.Cut) (task.Bounds, error)
 	for _, run := range *samples {
 		count += run.Info.Rows
 	}
-	reserved, err := x.reserve(ctx, x.env.Share()+count*cutMemoryPerKey)
+	reserved, err := x.reserve(ctx, min(x.env.Share(), smallTaskMemory)+count*cutMemoryPerKey)
 	if err != nil {
 		return task.Bounds{}, err
 	}
@@ -51,7 +51,7 @@ func (m *sampleMerge) all(yield func(rangepart.Sample) bool) {
 		return
 	}
 	var merger *globalsort.Merger
-	if merger, m.err = globalsort.NewMerger(m.ctx, shuffle.Sources(m.ctx, m.x.runs, m.runs), 0, m.x.sortOptions(m.memory)); m.err != nil {
+	if merger, m.err = globalsort.NewMerger(m.ctx, m.x.sources(m.ctx, m.runs), 0, m.x.sortOptions(m.memory)); m.err != nil {
 		return
 	}
 	defer merger.Close()

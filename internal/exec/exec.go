@@ -20,6 +20,8 @@ type Env struct {
 	Memory *memory.Pool
 	// Slots is how many tasks share Memory.
 	Slots int
+	// Held, if set, keeps runs in Memory. It is for a process that does all the tasks of its loads.
+	Held *shuffle.Memory
 	// Scratch is the local folder for what does not fit in memory. Empty means the system's.
 	Scratch string
 	Metrics *metrics.Metrics
@@ -42,7 +44,6 @@ func Run(ctx context.Context, env Env, cache *Cache, attempt *Attempt) (result *
 			return err
 		}
 		x := &execution{env: env, cache: cache, attempt: attempt, plan: load.plan, reader: load.reader}
-		x.runs = shuffle.Shared{Files: env.Store, Folder: x.plan.WorkDir}
 		value, err := perform(x, ctx, attempt.task.Work)
 		if err != nil {
 			return err
@@ -60,12 +61,13 @@ func Run(ctx context.Context, env Env, cache *Cache, attempt *Attempt) (result *
 type performer func(*execution, context.Context, json.RawMessage) (any, error)
 
 var kinds = map[task.Kind]performer{
-	task.SampleKind: decoding((*execution).sample),
-	task.CutKind:    decoding((*execution).cut),
-	task.ScanKind:   decoding((*execution).scan),
-	task.WriteKind:  decoding((*execution).write),
-	task.StreamKind: decoding((*execution).stream),
-	task.CheckKind:  decoding((*execution).check),
+	task.SampleKind:  decoding((*execution).sample),
+	task.CutKind:     decoding((*execution).cut),
+	task.ScanKind:    decoding((*execution).scan),
+	task.CombineKind: decoding((*execution).combine),
+	task.WriteKind:   decoding((*execution).write),
+	task.StreamKind:  decoding((*execution).stream),
+	task.CheckKind:   decoding((*execution).check),
 }
 
 func decoding[W task.Work[R], R any](perform func(*execution, context.Context, W) (R, error)) performer {

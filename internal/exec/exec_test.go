@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -107,8 +110,8 @@ func (b *bench) scan() task.Scan {
 
 // scanAndPlanWrite scans the input, and returns the task that would write it.
 func (b *bench) scanAndPlanWrite() (task.Write, shuffle.Run) {
-	made := run(b, b.scan()).Run
-	return task.Write{Runs: b.save([]shuffle.Run{made}), End: 1}, made
+	made := run(b, b.scan()).Runs[0]
+	return task.Write{Runs: task.Runs{List: b.save([]shuffle.Run{made}), End: 1}}, made
 }
 
 // keys returns a file of n distinct keys of 64 bytes, out of order.
@@ -227,5 +230,75 @@ func TestAZstdWindowCountsInMemory(t *testing.T) {
 	b.env.Memory, b.env.Slots = memory.NewPool(64<<20), 16
 	if got := run(b, b.scan()).Tally.Rows; got != rows {
 		t.Errorf("a slot that is smaller than the window read %d rows, want %d", got, rows)
+	}
+}
+
+// awkwardKeys returns a file of several pieces. Many of its quoted keys hold lines that look like records, some of
+// them more than a piece long, and it has bad records, in one place too many for a parser to keep.
+func awkwardKeys(random *rand.Rand) []byte {
+	text := []byte("k\n")
+	for len(text) < 14<<20 {
+		switch n := random.IntN(100_000); {
+		case n == 0:
+			text = fmt.Appendf(text, "\"%s\"\n", strings.Repeat("a line\n", 400_000))
+		case n == 1:
+			text = append(text, strings.Repeat("a,b\n", 10_000)...)
+		case n < 100:
+			text = append(text, "too,wide\n\n"...)
+		case n < 500:
+			text = fmt.Appendf(text, "\"%s\"\n", strings.Repeat("x\n", 5000))
+		default:
+			text = fmt.Appendf(text, "%d\n", n)
+		}
+	}
+	return text
+}
+
+func TestParsersThatReadAheadChangeNothing(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for seed := range uint64(3) {
+		b := newBench(t, "in.csv", awkwardKeys(rand.New(rand.NewPCG(seed, 0))))
+		b.env.Memory, b.plan.MaxBadRecords, b.plan.KeepBadRecords, b.plan.Input.LongStrings = memory.NewPool(1<<30), -1, true, []int{0}
+		var first string
+		for _, cores := range []int{1, 8} {
+			runtime.GOMAXPROCS(cores)
+			made := run(b, task.Stream{Input: b.scan().Input})
+			sum := sha256.New()
+			for _, block := range made.Blocks {
+				data, err := os.ReadFile(filepath.Join(b.plan.Table, block.Path))
+				b.must(err)
+				sum.Write(data)
+			}
+			b.must(made.Tally.ReadSpool(t.Context(), b.env.Store, func(r task.Rejection) error {
+				_, err := fmt.Fprint(sum, r)
+				return err
+			}))
+			tally := made.Tally
+			got := fmt.Sprintf("%d of %d records up to %v, %v, with the hash %x", tally.Rows, tally.Records, tally.End, tally.Warnings.Texts(), sum.Sum(nil))
+			if first = cmp.Or(first, got); got != first || tally.BadRecords == 0 || tally.End != b.plan.Files.Whole().To {
+				t.Errorf("seed %d: %d cores gave %s, and one gave %s", seed, cores, got, first)
+			}
+		}
+	}
+}
+
+func TestAScanMakesSeveralRunsRatherThanSpill(t *testing.T) {
+	const rows = 100_000
+	b := newBench(t, "in.csv", keys(rows))
+	b.env.Memory = memory.NewPool(8 << 20)
+	b.env.Held = shuffle.NewMemory(b.env.Memory)
+	var blocks [][]byte
+	for maxRuns, want := range map[int][2]int{1: {1, 1}, 2: {2, 2}, 100: {3, 10}} {
+		scan := b.scan()
+		scan.MaxRuns = maxRuns
+		runs := run(b, scan).Runs
+		if len(runs) < want[0] || len(runs) > want[1] {
+			t.Errorf("with at most %d runs there are %d, want from %d to %d", maxRuns, len(runs), want[0], want[1])
+		}
+		written := run(b, task.Write{Runs: task.Runs{List: b.save(runs), End: len(runs)}}).Blocks[0]
+		data, err := os.ReadFile(filepath.Join(b.plan.Table, written.Path))
+		if blocks = append(blocks, data); err != nil || written.Rows != rows || !bytes.Equal(data, blocks[0]) {
+			t.Errorf("%d runs gave another block, of %d rows; %v", len(runs), written.Rows, err)
+		}
 	}
 }

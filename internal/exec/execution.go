@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -20,7 +19,6 @@ type execution struct {
 	attempt *Attempt
 	plan    *task.Plan
 	reader  *source.Reader
-	runs    shuffle.Store
 }
 
 // fileName is the name of the attempt's one file with this extension.
@@ -39,23 +37,46 @@ func (x *execution) create(ctx context.Context, location string, options storage
 	if err != nil {
 		return nil, err
 	}
-	return countedFile{file, wrote}, nil
+	return struct {
+		io.Writer
+		io.Closer
+	}{countedWriter{file, wrote}, file}, nil
 }
 
-// saveRun writes what a sorter holds as a run that Discard deletes.
-func (x *execution) saveRun(ctx context.Context, sorter *globalsort.Sorter, extension string) (shuffle.Run, error) {
-	run := shuffle.Run{Name: x.fileName(extension)}
-	x.attempt.made(x.runs, run.Name, x.plan.WorkDir)
-	file, err := x.runs.Create(ctx, run.Name)
-	if err != nil {
-		return run, err
+// runs returns the load's runs. New ones stay in memory only if that leaves spare bytes to tasks.
+func (x *execution) runs(spare int64) shuffle.Store {
+	shared := shuffle.Shared{Files: x.env.Store, Folder: x.plan.WorkDir}
+	if x.env.Held == nil {
+		return shared
 	}
-	run.Info, err = sorter.Finish(ctx, countedFile{file, x.spilled})
-	return run, errors.Join(err, file.Close())
+	return x.env.Held.Store(shared, spare)
+}
+
+// sources returns runs as a merge takes them.
+func (x *execution) sources(ctx context.Context, runs []shuffle.Run) []globalsort.Source {
+	return shuffle.Sources(ctx, x.runs(0), runs)
+}
+
+// saveRun saves a run of at most about this size, which Discard deletes.
+func (x *execution) saveRun(ctx context.Context, store shuffle.Store, extension string, size int64, write shuffle.WriteFunc) (shuffle.Run, error) {
+	name := x.fileName(extension)
+	x.attempt.made(store, name, x.plan.WorkDir)
+	return store.Save(ctx, name, size, func(w io.Writer, compress bool) (globalsort.Run, error) {
+		return write(countedWriter{w, x.spilled}, compress)
+	})
+}
+
+// saveSorted saves what a sorter holds, and closes the sorter.
+func (x *execution) saveSorted(ctx context.Context, store shuffle.Store, extension string, sorter *globalsort.Sorter) (shuffle.Run, error) {
+	defer sorter.Close()
+	return x.saveRun(ctx, store, extension, sorter.RunSize(), func(w io.Writer, compress bool) (globalsort.Run, error) {
+		sorter.SetCompress(compress)
+		return sorter.Finish(ctx, w)
+	})
 }
 
 func (x *execution) sortOptions(memory int64) globalsort.Options {
-	return globalsort.Options{Memory: memory, ScratchDir: x.env.Scratch, Compress: x.runs.Remote(), Spilled: x.spilled}
+	return globalsort.Options{Memory: memory, ScratchDir: x.env.Scratch, Spilled: x.spilled}
 }
 
 func (x *execution) spilled(bytes int64) {
@@ -63,13 +84,13 @@ func (x *execution) spilled(bytes int64) {
 	x.attempt.advance(0)
 }
 
-type countedFile struct {
-	io.WriteCloser
+type countedWriter struct {
+	io.Writer
 	wrote func(bytes int64)
 }
 
-func (f countedFile) Write(data []byte) (int, error) {
-	n, err := f.WriteCloser.Write(data)
-	f.wrote(int64(n))
+func (w countedWriter) Write(data []byte) (int, error) {
+	n, err := w.Writer.Write(data)
+	w.wrote(int64(n))
 	return n, err
 }

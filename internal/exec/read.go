@@ -20,16 +20,20 @@ type splitReader struct {
 	x      *execution
 	budget readBudget
 	rows   rowsFunc
-	file   int
-	tally  task.Tally
-	bad    badRecords
+	// file is the one being read, in which linesBefore line ends came before the current chunk.
+	file        int
+	linesBefore int64
+	// started says that the tally has its Start.
+	started bool
+	tally   task.Tally
+	bad     badRecords
 }
 
 // read passes on the rows of a split. What is wrong with the input is not an error
 // but part of the tally, since it may come from a wrong guess at the start.
 func (x *execution) read(ctx context.Context, input task.Input, budget readBudget, rows rowsFunc) (task.Tally, error) {
 	r := &splitReader{x: x, budget: budget, rows: rows, bad: badRecords{x: x, ctx: ctx}}
-	err := r.keepFlaw(r.readChunks(ctx, input))
+	err := r.keepFlaw(r.readSplit(ctx, input))
 	err = errors.Join(err, r.bad.finish(&r.tally))
 	return r.tally, err
 }
@@ -39,29 +43,42 @@ func (x *execution) complete(t task.Tally) bool {
 	return !t.StartUnknown && t.Flaw == nil && !x.plan.TooManyBadRecords(t.BadRecords)
 }
 
+// readChunks reads input that follows whatever has been read so far.
 func (r *splitReader) readChunks(ctx context.Context, input task.Input) error {
-	files := r.x.plan.Files
-	for chunk := range files.Chunks(input.Split) {
-		r.file = chunk.File
+	for chunk := range r.x.plan.Files.Chunks(input.Split) {
 		request := r.x.request(chunk, r.budget)
 		request.Proven, request.Progress = input.Proven, r.progress
-		report, err := r.x.scanChunk(ctx, chunk.File, request, r)
-		if chunk.File == input.Split.From.File {
-			r.tally.Start = files.At(chunk.File, report.Start)
-		}
-		if err != nil {
+		if err := r.take(chunk, func() (source.Report, error) { return r.x.scanChunk(ctx, chunk.File, request, r) }); err != nil {
 			return err
 		}
-		r.tally.End, r.tally.Lines = files.At(chunk.File, report.End), report.Lines
-		r.tally.Records += report.Records
-		r.tally.BlankLines += report.BlankLines
-		r.tally.EmptyPartitionValues += report.EmptyPartitionValues
 	}
 	return nil
 }
 
+// take adds the next chunk to the tally. scan passes its records to the splitReader.
+func (r *splitReader) take(chunk task.Chunk, scan func() (source.Report, error)) error {
+	files := r.x.plan.Files
+	if r.file, r.linesBefore = chunk.File, r.tally.Lines; chunk.Start == 0 {
+		r.linesBefore = 0
+	}
+	report, err := scan()
+	if !r.started {
+		r.started, r.tally.Start = true, files.At(chunk.File, report.Start)
+	}
+	if err != nil {
+		return err
+	}
+	r.tally.End, r.tally.Lines = files.At(chunk.File, report.End), r.linesBefore+report.Lines
+	r.tally.Records += report.Records
+	r.tally.Warnings.Merge(report.Warnings)
+	return nil
+}
+
 func (x *execution) request(chunk task.Chunk, budget readBudget) source.Request {
-	return source.Request{Start: chunk.Start, End: chunk.End, MaxRecord: budget.longestRecord, Memory: budget.reader, Scratch: x.env.Scratch}
+	return source.Request{
+		Start: chunk.Start, End: chunk.End, MaxRecord: budget.longestRecord, Memory: budget.reader, Scratch: x.env.Scratch,
+		Concurrency: budget.cores,
+	}
 }
 
 // scanChunk reads part of a file, and names the file in the errors that are about it.
@@ -89,7 +106,10 @@ func (r *splitReader) keepFlaw(err error) error {
 		return nil
 	}
 	if flaw, ok := errors.AsType[*source.FormatError](err); ok {
-		r.tally.Flaw = &task.Flaw{File: r.file, Line: flaw.Line, Message: flaw.Message}
+		r.tally.Flaw = &task.Flaw{File: r.file, Message: flaw.Message}
+		if flaw.Line > 0 {
+			r.tally.Flaw.Line = r.linesBefore + flaw.Line
+		}
 		return nil
 	}
 	r.tally.StartUnknown = errors.Is(err, source.ErrUnproven)
@@ -121,5 +141,6 @@ func (r *splitReader) Rows(batch *row.Batch, offsets []int64) error {
 
 // Reject implements source.Sink.
 func (r *splitReader) Reject(record source.BadRecord) error {
+	record.Line += r.linesBefore
 	return r.bad.add(task.Rejection{File: r.file, Record: record})
 }

@@ -20,7 +20,8 @@ import (
 //
 // The size of a sample must not depend on memory, or the blocks would. So keys wait in scratch until it is known which stay.
 func (x *execution) sample(ctx context.Context, work task.Sample) (result task.Sampled, err error) {
-	err = x.withReadBudget(ctx, work.Split, x.env.Share(), func(budget readBudget) error {
+	need := min(x.env.Share(), smallTaskMemory)
+	err = x.withReadBudget(ctx, work.Split, need, func(budget readBudget) error {
 		// A key from a window stands for more rows than one from a file that is read whole.
 		probed, whole := x.newKeySpool(work, float64(work.Stride)/float64(work.Window)), x.newKeySpool(work, 1)
 		defer probed.file.Close()
@@ -52,7 +53,7 @@ func (x *execution) sample(ctx context.Context, work task.Sample) (result task.S
 			}
 		}
 		var err error
-		result.Keys, err = x.saveRun(ctx, sorter, "keys")
+		result.Keys, err = x.saveSorted(ctx, x.runs(x.spareForTasks(need)), "keys", sorter)
 		return err
 	})
 	return result, err

@@ -1,10 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 
-	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/task"
@@ -13,83 +14,94 @@ import (
 )
 
 // write merges a slice of each run into blocks.
-func (x *execution) write(ctx context.Context, work task.Write) (task.Written, error) {
-	all, err := x.cache.runs.get(ctx, x.env.Store, work.Runs, task.Read)
-	if err != nil {
-		return task.Written{}, err
-	}
-	blocks, err := x.merge(ctx, (*all)[work.First:work.End], work)
-	if bad, ok := errors.AsType[*globalsort.SourceError](err); ok && bad.MissingOrDamaged() {
-		return task.Written{Lost: &task.LostRun{Index: work.First + bad.Source, Reason: bad.Err.Error()}}, x.attempt.Discard(ctx)
-	}
-	return task.Written{Blocks: blocks}, err
+func (x *execution) write(ctx context.Context, work task.Write) (result task.Written, err error) {
+	result.Lost, err = x.withRuns(ctx, work.Runs, func(runs []shuffle.Run) error {
+		cores := x.cores(work.Peers)
+		reserved, err := x.reserve(ctx, x.writeMemory(cores)+largeRowMemory(runs))
+		if err != nil {
+			return err
+		}
+		defer reserved.Release()
+		budget := divideMerge(reserved, runs)
+		options := x.sortOptions(budget.merger)
+		options.Concurrency = producers(cores)
+		merger, err := globalsort.NewMerger(ctx, x.sources(ctx, runs), work.Slice, options)
+		if err != nil {
+			return err
+		}
+		defer merger.Close()
+		out, err := x.newBlocks(ctx, work.Range, budget.writer)
+		if err != nil {
+			return err
+		}
+		defer out.close()
+		result.Blocks, err = x.copyMerged(ctx, merger, out)
+		return err
+	})
+	return result, err
 }
 
-func (x *execution) merge(ctx context.Context, runs []shuffle.Run, work task.Write) ([]table.Block, error) {
-	largestFrame := 0
-	for _, run := range runs {
-		largestFrame = max(largestFrame, run.Info.LargestFrame)
-	}
-	reserved, err := x.reserve(ctx, x.mergeMemory(largestFrame))
-	if err != nil {
-		return nil, err
-	}
-	defer reserved.Release()
-	budget := divideMerge(reserved, largestFrame)
-
-	merger, err := globalsort.NewMerger(ctx, shuffle.Sources(ctx, x.runs, runs), work.Slice, x.sortOptions(budget.merger))
-	if err != nil {
-		return nil, err
-	}
-	defer merger.Close()
-	out, err := x.newBlocks(ctx, work.Range, budget.writer)
-	if err != nil {
-		return nil, err
-	}
-	defer out.close()
-
-	// Merging rows and taking them apart into columns would together be more than one core's work.
-	const usualBatch = 64 << 10
-	free := make(chan *row.Batch, max(1, budget.batches/int64(2*(usualBatch+largestFrame))))
-	for range cap(free) {
-		free <- new(row.Batch)
-	}
-	merged := pipeline.Ordered(ctx, 1, pipeline.Limits{Depth: cap(free)}, func(ctx context.Context, _ int, emit func(*row.Batch) error) error {
-		for {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case batch := <-free:
-				if err := merger.Read(batch); err != nil || batch.Len() == 0 {
-					return err
-				}
-				if err := emit(batch); err != nil {
-					return err
-				}
-			}
+func (x *execution) copyMerged(ctx context.Context, merger *globalsort.Merger, out *blocks) ([]table.Block, error) {
+	var batch row.Batch
+	for {
+		if err := cmp.Or(ctx.Err(), merger.Read(&batch)); err != nil {
+			return nil, err
 		}
-	})
-	defer merged.Close()
-	err = merged.Each(func(batch *row.Batch) error {
-		defer func() { free <- batch }()
+		if batch.Len() == 0 {
+			return out.finish()
+		}
 		x.attempt.advance(int64(batch.Len()))
-		return out.add(batch)
+		if err := out.take(&batch); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// combine merges adjacent slices of some runs into one run.
+func (x *execution) combine(ctx context.Context, work task.Combine) (result task.Combined, err error) {
+	result.Lost, err = x.withRuns(ctx, work.Runs, func(runs []shuffle.Run) error {
+		reserved, err := x.reserve(ctx, min(x.env.Share(), smallTaskMemory)+largeRowMemory(runs))
+		if err != nil {
+			return err
+		}
+		defer reserved.Release()
+		// A load that needs combining is far larger than memory, so the run goes straight to a file.
+		result.Run, err = x.saveRun(ctx, x.runs(x.env.Memory.Size()), "run", 1, func(w io.Writer, compress bool) (globalsort.Run, error) {
+			options := x.sortOptions(reserved.Rest())
+			options.Compress = compress
+			return globalsort.Combine(ctx, w, x.sources(ctx, runs), work.FirstSlice, work.EndSlice, options)
+		})
+		x.attempt.advance(result.Run.Info.Rows)
+		return err
 	})
+	return result, err
+}
+
+// withRuns calls merge with some runs. If one of them has to be made again, it says which, and that is no error.
+func (x *execution) withRuns(ctx context.Context, which task.Runs, merge func([]shuffle.Run) error) (*task.LostRun, error) {
+	all, err := x.cache.runs.get(ctx, x.env.Store, which.List, task.Read)
 	if err != nil {
 		return nil, err
 	}
-	return out.finish()
+	err = merge((*all)[which.First:which.End])
+	if bad, ok := errors.AsType[*globalsort.SourceError](err); ok && bad.MissingOrDamaged() {
+		return &task.LostRun{Index: which.First + bad.Source, Reason: bad.Err.Error()}, x.attempt.Discard(ctx)
+	}
+	return nil, err
 }
 
 // stream turns a split into blocks, in input order.
 func (x *execution) stream(ctx context.Context, work task.Stream) (result task.Streamed, err error) {
-	err = x.withReadBudget(ctx, work.Input.Split, max(x.env.Share(), writerMemory), func(budget readBudget) error {
+	cores := x.cores(work.Peers)
+	err = x.withReadBudget(ctx, work.Input.Split, x.writeMemory(cores), func(budget readBudget) error {
+		budget.cores = cores
+		budget.takeParsers(producers(cores))
 		out, err := x.newBlocks(ctx, work.Range, budget.sink)
 		if err != nil {
 			return err
 		}
 		defer out.close()
-		result.Tally, err = x.read(ctx, work.Input, budget, func(_ int, batch *row.Batch, _ []int64) error { return out.add(batch) })
+		result.Tally, err = x.read(ctx, work.Input, budget, func(_ int, batch *row.Batch, _ []int64) error { return out.take(batch) })
 		result.Blocks = out.finished
 		if err == nil && x.complete(result.Tally) {
 			result.Blocks, err = out.finish()

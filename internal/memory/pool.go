@@ -31,6 +31,14 @@ func (p *Pool) Reserve(ctx context.Context, bytes int64) (*Reservation, error) {
 	return &Reservation{pool: p, size: bytes, left: bytes}, nil
 }
 
+// TryReserve returns nil, rather than wait, if this much is not free or others are waiting.
+func (p *Pool) TryReserve(bytes int64) *Reservation {
+	if !p.free.TryAcquire(bytes) {
+		return nil
+	}
+	return &Reservation{pool: p, size: bytes, left: bytes}
+}
+
 // Reservation is one task's memory. It is not safe for concurrent use.
 type Reservation struct {
 	pool       *Pool
@@ -53,8 +61,13 @@ func (r *Reservation) Take(bytes int64) int64 {
 // Rest gives a stage all that is left.
 func (r *Reservation) Rest() int64 { return r.Take(r.left) }
 
-// Release returns the memory to the pool. It may be called more than once.
-func (r *Reservation) Release() {
-	r.pool.free.Release(r.size)
-	r.size, r.left = 0, 0
+// Shrink gives the pool back all but size, and returns how much that was.
+func (r *Reservation) Shrink(size int64) int64 {
+	surplus := max(0, r.size-size)
+	r.pool.free.Release(surplus)
+	r.size, r.left = r.size-surplus, max(0, r.left-surplus)
+	return surplus
 }
+
+// Release returns the memory to the pool. It may be called more than once.
+func (r *Reservation) Release() { r.Shrink(0) }

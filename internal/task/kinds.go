@@ -12,6 +12,9 @@ type Input struct {
 	Proven bool `json:"proven,omitempty"`
 }
 
+// Peers is the number of tasks in a phase. The fewer they are, the more of a worker each should use.
+type Peers int
+
 // Sample draws keys from a split: from a window in every Stride bytes, or from all of it
 // if the window is as long. Files in which a window is not cheap are read whole.
 type Sample struct {
@@ -43,26 +46,49 @@ type Bounds struct {
 	Ranges   int    `json:"ranges"`
 }
 
-// Scan sorts a split into a run, with a slice for each range.
+// Scan sorts a split into runs, each with a slice for each range.
 type Scan struct {
 	Input  Input  `json:"input"`
 	Bounds Bounds `json:"bounds"`
+	// MaxRuns is how many runs the task may make. The last takes all the rows that are left.
+	MaxRuns int   `json:"max_runs"`
+	Peers   Peers `json:"peers"`
 }
 
-// Scanned is the result of a Scan.
+// Scanned is the result of a Scan. Its runs are in input order.
 type Scanned struct {
-	Tally Tally       `json:"tally"`
-	Run   shuffle.Run `json:"run,omitzero"`
+	Tally Tally         `json:"tally"`
+	Runs  []shuffle.Run `json:"runs,omitempty"`
 }
 
-// Write merges one slice of the runs First up to End into the blocks of a range.
-type Write struct {
-	Range int `json:"range"`
-	// Runs is the location of a []shuffle.Run.
-	Runs  string `json:"runs"`
+// Runs names the runs First up to End of a list.
+type Runs struct {
+	// List is the location of a []shuffle.Run.
+	List  string `json:"list"`
 	First int    `json:"first"`
 	End   int    `json:"end"`
-	Slice int    `json:"slice"`
+}
+
+// Combine merges adjacent slices of some runs into one run, in which they count from 0.
+type Combine struct {
+	Runs       Runs `json:"runs"`
+	FirstSlice int  `json:"first_slice"`
+	EndSlice   int  `json:"end_slice"`
+}
+
+// Combined is the result of a Combine.
+type Combined struct {
+	Run shuffle.Run `json:"run,omitzero"`
+	// Lost, if set, says that the task made nothing.
+	Lost *LostRun `json:"lost,omitempty"`
+}
+
+// Write merges one slice of some runs into the blocks of a range.
+type Write struct {
+	Range int   `json:"range"`
+	Runs  Runs  `json:"runs"`
+	Slice int   `json:"slice"`
+	Peers Peers `json:"peers"`
 }
 
 // Written is the result of a Write.
@@ -83,6 +109,7 @@ type LostRun struct {
 type Stream struct {
 	Input Input `json:"input"`
 	Range int   `json:"range"`
+	Peers Peers `json:"peers"`
 }
 
 // Streamed is the result of a Stream.
@@ -106,12 +133,13 @@ type Checked struct {
 
 // The kinds of task.
 const (
-	SampleKind Kind = "sample"
-	CutKind    Kind = "cut"
-	ScanKind   Kind = "scan"
-	WriteKind  Kind = "write"
-	StreamKind Kind = "stream"
-	CheckKind  Kind = "check"
+	SampleKind  Kind = "sample"
+	CutKind     Kind = "cut"
+	ScanKind    Kind = "scan"
+	CombineKind Kind = "combine"
+	WriteKind   Kind = "write"
+	StreamKind  Kind = "stream"
+	CheckKind   Kind = "check"
 )
 
 // Kind implements Work.
@@ -125,6 +153,10 @@ func (Cut) yields(Bounds) {}
 // Kind implements Work.
 func (Scan) Kind() Kind     { return ScanKind }
 func (Scan) yields(Scanned) {}
+
+// Kind implements Work.
+func (Combine) Kind() Kind      { return CombineKind }
+func (Combine) yields(Combined) {}
 
 // Kind implements Work.
 func (Write) Kind() Kind     { return WriteKind }

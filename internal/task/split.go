@@ -102,3 +102,22 @@ func (f Files) DecoderMemory(split Split) (most int64) {
 	}
 	return most
 }
+
+// TextSize estimates the size of a split as text, which is also about that of its rows.
+func (f Files) TextSize(split Split) (size int64) {
+	const usualCompression = 5
+	for chunk := range f.Chunks(split) {
+		if f[chunk.File].Probeable() {
+			size += chunk.End - chunk.Start
+		} else {
+			size += usualCompression * (chunk.End - chunk.Start)
+		}
+	}
+	return size
+}
+
+// Pieces cuts a split into parts of about this size as text. A file that cannot be split stays whole.
+func (f Files) Pieces(split Split, size int64) []Split {
+	shrinkage := float64(f.Size(split)) / float64(max(1, f.TextSize(split)))
+	return f.DivideBySize(split, max(1, int64(shrinkage*float64(size))))
+}

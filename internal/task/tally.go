@@ -30,8 +30,7 @@ type Tally struct {
 	// Records counts the good and the bad, and Rows those that were kept.
 	Records              int64 `json:"records"`
 	Rows                 int64 `json:"rows"`
-	BlankLines           int64 `json:"blank_lines,omitempty"`
-	EmptyPartitionValues int64 `json:"empty_partition_values,omitempty"`
+	Warnings source.Warnings `json:"warnings,omitempty"`
 
 	BadRecords int64       `json:"bad_records,omitempty"`
 	Causes     []Cause     `json:"causes,omitempty"`

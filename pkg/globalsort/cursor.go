@@ -1,7 +1,6 @@
 package globalsort
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -10,29 +9,58 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// cursor reads the records of one slice.
+// cursor reads the records of a slice, or of a part of one.
 type cursor struct {
 	// key and row are the current record's, and shared is how much of key the record before had too.
 	key, row []byte
 	shared   int
 
 	records []byte // the rest of the current frame
-	file    File
-	run     Run
-	left    slice // start is the next frame's offset; rows counts down
+	// at is the next frame's offset. The cursor yields the records from from up to to.
+	at       int64
+	from, to position
 
-	window   []byte // the file's bytes from left.start on, a part of buffer
-	buffer   []byte
-	inflated []byte
+	stream     io.ReadCloser
+	unread     int64  // what is left of stream
+	window     []byte // the run's bytes from at on, a part of buffer
+	buffer     []byte
+	compressed bool
+	inflated   []byte
+}
+
+// position is a place between two records of a slice.
+type position struct {
+	// frame is a frame's offset, and within counts the bytes of its records that come before the place.
+	frame  int64
+	within int
+	// end is where the frames that have any record before the place end.
+	end int64
+	// key is that of the record before the place, as far as the next record shares it.
+	key []byte
+}
+
+// between returns the place between two frames.
+func between(offset int64, key []byte) position {
+	return position{frame: offset, end: offset, key: key}
+}
+
+// limit makes the cursor yield the records between two places of its stream, which it has not yet reached.
+func (c *cursor) limit(from, to position) error {
+	for c.at < from.frame {
+		if err := c.fill(1); err != nil {
+			return err
+		}
+		skipped := min(from.frame-c.at, int64(len(c.window)))
+		c.window, c.at = c.window[skipped:], c.at+skipped
+	}
+	c.from, c.to, c.key = from, to, append(c.key[:0], from.key...)
+	return nil
 }
 
 // next moves to the next record, and reports whether there was one.
 func (c *cursor) next() (bool, error) {
-	if len(c.records) == 0 {
-		if c.left.start == c.left.end {
-			if c.left.rows != 0 {
-				return false, fmt.Errorf("%w: its index is %d rows off", errDamaged, c.left.rows)
-			}
+	for len(c.records) == 0 {
+		if c.at >= c.to.end {
 			return false, nil
 		}
 		if err := c.readFrame(); err != nil {
@@ -46,25 +74,24 @@ func (c *cursor) next() (bool, error) {
 	if shared|keySize|rowSize < 0x80 {
 		records = records[3:]
 	} else {
-		shared, records = readSize(records)
-		keySize, records = readSize(records)
-		rowSize, records = readSize(records)
+		shared, records = readVarint(records)
+		keySize, records = readVarint(records)
+		rowSize, records = readVarint(records)
 	}
 	c.shared = shared
 	if keySize > 0 {
 		c.key = append(slices.Grow(c.key[:shared], keySize+keySlack), records[:keySize]...)
 	}
 	c.row, c.records = records[keySize:keySize+rowSize], records[keySize+rowSize:]
-	c.left.rows--
 	return true, nil
 }
 
-func readSize(data []byte) (int, []byte) {
+func readVarint(data []byte) (int, []byte) {
 	size, n := binary.Uvarint(data)
 	return int(size), data[n:]
 }
 
-func (c *cursor) readFrame() error {
+func (c *cursor) readFrame() (err error) {
 	if err := c.fill(frameHeader); err != nil {
 		return err
 	}
@@ -72,20 +99,23 @@ func (c *cursor) readFrame() error {
 	if err := c.fill(size); err != nil {
 		return err
 	}
-	body := c.window[frameHeader:size]
-	if len(body) == 0 || binary.LittleEndian.Uint32(c.window[4:]) != checksum(c.left.start, body) {
-		return fmt.Errorf("%w: bad checksum at byte %d", errDamaged, c.left.start)
+	records := c.window[frameHeader:size]
+	if len(records) == 0 || binary.LittleEndian.Uint32(c.window[4:]) != checksum(c.at, records) {
+		return fmt.Errorf("%w: bad checksum at byte %d", errDamaged, c.at)
 	}
-	c.window, c.records = c.window[size:], body
-	c.left.start += int64(size)
-	if !c.run.Compressed {
-		return nil
+	if c.compressed {
+		if c.inflated, err = s2.Decode(c.inflated[:cap(c.inflated)], records); err != nil {
+			return fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		records = c.inflated
 	}
-	var err error
-	if c.inflated, err = s2.Decode(c.inflated[:cap(c.inflated)], body); err != nil {
-		return fmt.Errorf("%w: %w", errDamaged, err)
+	if c.at == c.to.frame {
+		records = records[:c.to.within]
 	}
-	c.records = c.inflated
+	if c.at == c.from.frame {
+		records = records[c.from.within:]
+	}
+	c.records, c.window, c.at = records, c.window[size:], c.at+int64(size)
 	return nil
 }
 
@@ -94,52 +124,19 @@ func (c *cursor) fill(need int) error {
 	if len(c.window) >= need {
 		return nil
 	}
-	size := int(min(int64(len(c.buffer)), c.left.end-c.left.start))
+	size := int(min(int64(len(c.buffer)), int64(len(c.window))+c.unread))
 	if need > size {
-		return fmt.Errorf("%w: bad frame size at byte %d", errDamaged, c.left.start)
+		return fmt.Errorf("%w: bad frame size at byte %d", errDamaged, c.at)
 	}
 	kept := copy(c.buffer, c.window)
-	c.window = c.buffer[:size]
-	return readFull(c.file, c.window[kept:], c.left.start+int64(kept))
+	c.window, c.unread = c.buffer[:size], c.unread-int64(size-kept)
+	return readFull(c.stream, c.window[kept:])
 }
 
-// File is an open run.
-type File interface {
-	io.ReaderAt
-	io.Closer
-}
-
-const defaultReadSize = 128 << 10
-
-// Source is a run that a Merger can open when its turn comes.
-type Source struct {
-	Run
-	Open func() (File, error)
-	// ReadSize is about how many bytes to read at once, memory allowing. The default, 128 KiB, stays
-	// in the CPU's cache and suits a local disk. Where each request is costly, 4 MiB is better.
-	ReadSize int64
-}
-
-// memory is the least that a cursor over the source needs.
-func (s Source) memory() int64 {
-	if s.Compressed {
-		return 2 * int64(max(s.LargestFrame, 2*frameSize))
+// close ends the stream, and leaves the buffers for another use.
+func (c *cursor) close() {
+	if c.stream != nil {
+		c.stream.Close()
 	}
-	return int64(max(s.LargestFrame, 2*frameSize))
-}
-
-// cursor opens a partition's slice, with a read buffer of up to extra bytes beyond the least.
-func (s Source) cursor(partition int, extra int64) (cursor, error) {
-	file, err := s.Open()
-	if err != nil {
-		return cursor{}, err
-	}
-	left, err := readSlice(file, s.Run, partition)
-	if err != nil {
-		file.Close()
-		return cursor{}, err
-	}
-	ideal := max(cmp.Or(s.ReadSize, defaultReadSize), frameSize)
-	size := min(left.end-left.start, int64(max(s.LargestFrame, frameSize))+min(extra+frameSize, ideal))
-	return cursor{file: file, run: s.Run, left: left, buffer: make([]byte, size)}, nil
+	*c = cursor{key: c.key[:0], buffer: c.buffer, inflated: c.inflated}
 }

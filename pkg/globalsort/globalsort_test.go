@@ -13,7 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/iotest"
 
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -138,25 +140,93 @@ func TestAnyDamageNamesItsRun(t *testing.T) {
 	}
 }
 
-// countingReader counts its reads.
-type countingReader struct {
-	data  *bytes.Reader
-	reads int
+// streamed returns a source like one on a remote store, which counts its requests.
+func streamed(run Run, data []byte, requests *atomic.Int64) Source {
+	return Source{Run: run, Stream: func(offset, length int64) (io.ReadCloser, error) {
+		requests.Add(1)
+		return io.NopCloser(iotest.HalfReader(io.NewSectionReader(bytes.NewReader(data), offset, length))), nil
+	}}
 }
 
-func (r *countingReader) ReadAt(p []byte, offset int64) (int, error) {
-	r.reads++
-	return r.data.ReadAt(p, offset)
+func TestCombinedRunsMergeAsTheirSourcesWould(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		partitions := 1 + random.IntN(9)
+		records := randomRecords(random, 1+random.IntN(20_000), partitions)
+		options := Options{Memory: 256 << 10 << random.IntN(9), ScratchDir: t.TempDir(), Compress: random.IntN(2) == 0}
+		var requests atomic.Int64
+		var sources []Source
+		for part := range slices.Chunk(records, 1+len(records)/(1+random.IntN(12))) {
+			run, data := sortRun(t, part, partitions, options)
+			sources = append(sources, streamed(run, data, &requests))
+		}
+		first := random.IntN(partitions)
+		end := first + 1 + random.IntN(partitions-first)
+		var data bytes.Buffer
+		run, err := Combine(t.Context(), &data, sources, first, end, options)
+		if err != nil || requests.Load() > int64(2*len(sources)) {
+			t.Fatalf("seed %d: %d requests to %d runs, and %v", seed, requests.Load(), len(sources), err)
+		}
+		for partition := first; partition < end; partition++ {
+			var got, want [][]byte
+			err := errors.Join(
+				mergeAll(t.Context(), []Source{sourceOf(run, data.Bytes())}, partition-first, options, func(r []byte) { got = append(got, bytes.Clone(r)) }),
+				mergeAll(t.Context(), sources, partition, options, func(r []byte) { want = append(want, bytes.Clone(r)) }))
+			if err != nil || !slices.EqualFunc(got, want, bytes.Equal) {
+				t.Fatalf("seed %d: partition %d has %d rows, which are not the %d wanted; %v", seed, partition, len(got), len(want), err)
+			}
+		}
+	}
 }
 
-func TestReadSizeSetsTheNumberOfReads(t *testing.T) {
-	options := Options{Memory: 64 << 20}
-	run, data := sortRun(t, slices.Repeat([]record{{row: make([]byte, 1000)}}, 2000), 1, options)
-	for readSize, want := range map[int64][2]int{0: {10, 20}, 4 << 20: {2, 2}, -1: {30, 70}} {
-		file := &countingReader{data: bytes.NewReader(data)}
-		source := Source{Run: run, ReadSize: readSize, Open: func() (File, error) { return sharedFile{file}, nil }}
-		if err := mergeAll(t.Context(), []Source{source}, 0, options, func([]byte) {}); err != nil || file.reads < want[0] || file.reads > want[1] {
-			t.Errorf("ReadSize %d: got %d reads and %v, want from %d to %d", readSize, file.reads, err, want[0], want[1])
+// manyRecords fill several frames of each run. Their keys are random, all alike, few, ascending or descending.
+func manyRecords(random *rand.Rand, n, order int) []record {
+	records := make([]record, n)
+	for i := range records {
+		key := [...]int{random.IntN(n), 0, random.IntN(3), i / 7, n - i}[order]
+		records[i] = record{0, binary.BigEndian.AppendUint32(nil, uint32(key)), binary.BigEndian.AppendUint32(make([]byte, random.IntN(300)), uint32(i))}
+	}
+	return records
+}
+
+func TestAMergeOnManyGoroutinesIsAStableSort(t *testing.T) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		records := manyRecords(random, 40_000, int(seed%5))
+		options := Options{Memory: 256 << 20, Compress: seed >= 15, Concurrency: 2 + random.IntN(6)}
+		var sources []Source
+		for part := range slices.Chunk(records, 1+len(records)/(1+random.IntN(6))) {
+			sources = append(sources, sourceOf(sortRun(t, part, 1, options)))
+		}
+		merger, err := NewMerger(t.Context(), sources, 0, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, divided := merger.rows.(*parallelMerge); !divided && !options.Compress {
+			t.Errorf("seed %d: %d runs are merged on one goroutine", seed, len(sources))
+		}
+		merger.Close()
+
+		var got [][]byte
+		err = mergeAll(t.Context(), sources, 0, options, func(r []byte) { got = append(got, bytes.Clone(r)) })
+		slices.SortStableFunc(records, func(a, b record) int { return bytes.Compare(a.key, b.key) })
+		if err != nil || !slices.EqualFunc(got, records, func(row []byte, r record) bool { return bytes.Equal(row, r.row) }) {
+			t.Fatalf("seed %d: the rows are not in stable order; %v", seed, err)
+		}
+	}
+}
+
+func TestAMergeOnManyGoroutinesNamesADamagedRun(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	options := Options{Memory: 256 << 20, Concurrency: 4}
+	run, data := sortRun(t, manyRecords(random, 10_000, 0), 1, options)
+	marks := len(data) - indexEntrySize - 1
+	for _, at := range []int{0, len(data) / 3, len(data) / 2, marks} {
+		flipped := bytes.Clone(data)
+		flipped[at]++
+		err := mergeAll(t.Context(), []Source{sourceOf(run, data), sourceOf(run, flipped)}, 0, options, func([]byte) {})
+		if bad, ok := errors.AsType[*SourceError](err); !ok || bad.Source != 1 || !bad.MissingOrDamaged() {
+			t.Errorf("damage at byte %d: got %v", at, err)
 		}
 	}
 }

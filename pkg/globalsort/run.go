@@ -2,7 +2,6 @@ package globalsort
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -14,20 +13,25 @@ import (
 // A run holds one slice for each partition, and then an index of them:
 //
 //	run     = slice... index
-//	slice   = frame...
+//	slice   = frame... marks
 //	frame   = size:u32 checksum:u32 record...      (the records are one S2 block if compressed)
 //	record  = shared:uvarint keySize:uvarint rowSize:uvarint key row
-//	index   = for each partition: version:u32 checksum:u32 start:u64 end:u64 rows:u64
+//	marks   = checksum:u32 mark...                 (nothing if there is no mark)
+//	mark    = offset:uvarint keySize:uvarint key
+//	index   = for each partition: version:u32 checksum:u32 start:u64 end:u64 marksEnd:u64 rows:u64
 //
 // A record leaves out the bytes that its key shares with the one before it in
 // the slice. That saves space, and tells the merge where to start comparing.
+// A mark gives a frame's offset and the key before it, so reading can start there.
 // Index entries have one size, so a reader fetches only its own. Checksums are
 // CRC-32C seeded with the file offset, which also catches data in the wrong place.
 const (
-	runVersion     = 1
+	runVersion     = 2
 	frameHeader    = 8
 	frameSize      = 32 << 10
-	indexEntrySize = 32
+	indexEntrySize = 40
+	// usualSizes is what the three sizes of a record take at most, unless it is long.
+	usualSizes = 4
 	// writeSize is large enough to make system calls cheap, and small enough to stay in cache.
 	writeSize = 256 << 10
 )
@@ -42,8 +46,8 @@ type Run struct {
 	Compressed   bool `json:"compressed,omitempty"`
 }
 
-// slice is one partition's part of a run.
-type slice struct{ start, end, rows int64 }
+// slice is one partition's part of a run. Its frames lie from start to end, and its marks from there to marksEnd.
+type slice struct{ start, end, marksEnd, rows int64 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -59,6 +63,7 @@ type runWriter struct {
 
 	partition int
 	lastKey   []byte
+	marker    marker
 	// pending holds the bytes from offset run.Size on; the open frame starts at pending[frame].
 	pending    []byte
 	frame      int
@@ -77,7 +82,7 @@ func newRunWriter(w io.Writer, partitions int, compress bool) *runWriter {
 // add appends a record. It keeps key until the next call, unless that call is for another partition.
 func (w *runWriter) add(partition int, key, row []byte) error {
 	if partition != w.partition {
-		if err := w.endFrame(); err != nil {
+		if err := w.endSlice(); err != nil {
 			return err
 		}
 		w.partition, w.lastKey = partition, nil
@@ -140,8 +145,22 @@ func (w *runWriter) endFrame() error {
 		s.start = start
 	}
 	s.end = w.run.Size + int64(len(w.pending))
+	w.marker.offer(s.end, s.end-s.start, w.lastKey)
+	return w.startFrame()
+}
 
-	var err error
+// endSlice ends the last frame of the current partition, and writes its marks.
+func (w *runWriter) endSlice() error {
+	if err := w.endFrame(); err != nil {
+		return err
+	}
+	s := &w.index[w.partition]
+	w.pending = w.marker.finish(w.pending[:w.frame], s.end)
+	s.marksEnd = s.end + int64(len(w.pending)-w.frame)
+	return w.startFrame()
+}
+
+func (w *runWriter) startFrame() (err error) {
 	if len(w.pending) >= writeSize {
 		err = w.flush()
 	}
@@ -162,7 +181,7 @@ func (w *runWriter) finish(recordsErr error) (Run, error) {
 	if recordsErr != nil {
 		return Run{}, recordsErr
 	}
-	if err := w.endFrame(); err != nil {
+	if err := w.endSlice(); err != nil {
 		return Run{}, err
 	}
 	w.pending = w.pending[:w.frame]
@@ -178,37 +197,9 @@ func (s slice) encode(offset int64) []byte {
 	data := make([]byte, indexEntrySize)
 	binary.LittleEndian.PutUint64(data[8:], uint64(s.start))
 	binary.LittleEndian.PutUint64(data[16:], uint64(s.end))
-	binary.LittleEndian.PutUint64(data[24:], uint64(s.rows))
+	binary.LittleEndian.PutUint64(data[24:], uint64(s.marksEnd))
+	binary.LittleEndian.PutUint64(data[32:], uint64(s.rows))
 	binary.LittleEndian.PutUint32(data, runVersion)
 	binary.LittleEndian.PutUint32(data[4:], checksum(offset, data[8:]))
 	return data
-}
-
-var errDamaged = errors.New("the run is damaged")
-
-func readSlice(file io.ReaderAt, run Run, partition int) (slice, error) {
-	if uint(partition) >= uint(run.Partitions) {
-		return slice{}, fmt.Errorf("partition %d is not one of the run's %d", partition, run.Partitions)
-	}
-	offset := run.Size - int64(run.Partitions-partition)*indexEntrySize
-	data := make([]byte, indexEntrySize)
-	if err := readFull(file, data, offset); err != nil {
-		return slice{}, err
-	}
-	if binary.LittleEndian.Uint32(data) != runVersion || binary.LittleEndian.Uint32(data[4:]) != checksum(offset, data[8:]) {
-		return slice{}, fmt.Errorf("%w: bad index entry at byte %d", errDamaged, offset)
-	}
-	field := func(at int) int64 { return int64(binary.LittleEndian.Uint64(data[at:])) }
-	return slice{start: field(8), end: field(16), rows: field(24)}, nil
-}
-
-func readFull(file io.ReaderAt, data []byte, offset int64) error {
-	n, err := file.ReadAt(data, offset)
-	switch {
-	case n == len(data):
-		return nil
-	case err == io.EOF: // an error that only wraps EOF is a broken connection, not the file's end
-		return fmt.Errorf("%w: it ends before byte %d", errDamaged, offset+int64(len(data)))
-	}
-	return err
 }

@@ -22,9 +22,11 @@ type Options struct {
 	// overhead each, before it spills. A Merger gives each run a read buffer out of
 	// it, and makes extra passes when they do not all fit. A single row may exceed it.
 	Memory int64
+	// Concurrency is how many goroutines a Merger may use, as far as Memory goes. Zero means one. It never changes the order.
+	Concurrency int
 	// ScratchDir holds spills and extra passes. Empty means the system's temporary folder.
 	ScratchDir string
-	// Compress makes a Sorter compress its run, which pays on remote storage only.
+	// Compress makes a Sorter or Combine compress its run, which pays on remote storage only.
 	Compress bool
 	// Spilled, if set, is told of the bytes that go to scratch, as they go.
 	Spilled func(bytes int64)
@@ -37,6 +39,8 @@ type Sorter struct {
 	buffer     *buffer
 	scratch    *spillFile
 	spills     []Source
+	// added is the size of all the records, as a run would hold them if no keys were alike.
+	added int64
 }
 
 // NewSorter returns a Sorter for rows in partitions 0 to partitions-1.
@@ -58,8 +62,20 @@ func (s *Sorter) Add(partition int, key, row []byte) error {
 		}
 	}
 	s.buffer.add(partition, key, row)
+	s.added += int64(len(key) + len(row) + usualSizes)
 	return nil
 }
+
+// Size returns how much of Options.Memory the rows take now.
+func (s *Sorter) Size() int64 { return s.buffer.size }
+
+// RunSize returns about the most that the run would take if it were finished now, without compression.
+func (s *Sorter) RunSize() int64 {
+	return s.added + s.added/bytesPerMarkByte + int64(s.partitions)*(indexEntrySize+frameHeader)
+}
+
+// SetCompress replaces Options.Compress, for a caller that learns late where the run goes.
+func (s *Sorter) SetCompress(compress bool) { s.options.Compress = compress }
 
 func (s *Sorter) spill() error {
 	source, err := s.scratch.addRun(s.partitions, s.buffer.drainTo)
@@ -75,8 +91,8 @@ func (s *Sorter) Finish(ctx context.Context, w io.Writer) (Run, error) {
 	}
 	err := s.spill()
 	s.releaseBuffer()
-	for partition := 0; partition < s.partitions && err == nil; partition++ {
-		err = mergeInto(ctx, out, s.spills, partition, partition, s.options)
+	if err == nil {
+		err = combineInto(ctx, out, s.spills, 0, s.partitions, s.options)
 	}
 	return out.finish(blameScratch(err))
 }

@@ -1,6 +1,12 @@
 package globalsort
 
-import "math/bits"
+import (
+	"context"
+	"math/bits"
+	"slices"
+
+	"github.com/carbonload/carbonload/pkg/row"
+)
 
 // A code sums up how a key differs from the key that last left the
 // tournament ("offset-value coding"). Keys are seen as columns of four bytes:
@@ -50,9 +56,10 @@ func (t *tournament) start() error {
 	for i := range leaves {
 		winners[leaves+i] = exhausted
 		if i < len(t.cursors) {
-			var err error
-			if winners[leaves+i], err = t.read(i); err != nil {
-				return err
+			if found, err := t.cursors[i].next(); err != nil {
+				return &SourceError{Source: i, Err: err}
+			} else if found {
+				winners[leaves+i] = codeOf(t.cursors[i].key, 0, i) // no key has left yet, so it shares nothing
 			}
 		}
 	}
@@ -122,9 +129,41 @@ func (t *tournament) match(a, b code) (winner, loser code) {
 	return winner, codeOf(losing, shared, int(loser&cursorMask))
 }
 
+// fill appends rows to a batch until it is full, or there are no more.
+func (t *tournament) fill(batch *row.Batch) error {
+	if t.first() != nil {
+		batch.Data = slices.Grow(batch.Data, batchSize+batchSlack)
+	}
+	for first := t.first(); first != nil && len(batch.Data) < batchSize; first = t.first() {
+		batch.Append(first.row)
+		if err := t.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// drainTo writes all the records to a partition of a run.
+func (t *tournament) drainTo(ctx context.Context, out *runWriter, partition int) error {
+	var keys [2][]byte // the writer looks back at one key, which its cursor overwrites
+	for n := 0; t.first() != nil; n++ {
+		if n%1024 == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		first := t.first()
+		keys[n&1] = append(keys[n&1][:0], first.key...)
+		if err := out.add(partition, keys[n&1], first.row); err != nil {
+			return err
+		}
+		if err := t.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (t *tournament) close() {
 	for i := range t.cursors {
-		t.cursors[i].file.Close()
+		t.cursors[i].close()
 	}
-	t.cursors = nil
 }

@@ -2,79 +2,105 @@
 package shuffletest
 
 import (
-	"bytes"
+	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/shuffle"
+	"github.com/carbonload/carbonload/pkg/globalsort"
+	"github.com/carbonload/carbonload/pkg/row"
 )
 
 // Run tests a kind of store. open returns an empty one.
 func Run(t *testing.T, open func(*testing.T) shuffle.Store) {
-	t.Run("runs written at once read back at any offset", func(t *testing.T) {
-		store := open(t)
-		sizes := []int{0, 1, 70_000, 1 << 20, 5<<20 + 3}
-		err := pipeline.ForEach(len(sizes), len(sizes), func(i int) error {
-			name, data := fmt.Sprint(i, ".run"), make([]byte, sizes[i])
-			_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(data) // it never fails
-			if err := write(t, store, name, data); err != nil {
-				return err
-			}
-			return readAtRandom(t, store, name, data)
+	t.Run("runs that are saved at once merge in order", func(t *testing.T) {
+		store, counts := open(t), []int{0, 1, 700, 30_000, 50_000}
+		runs := make([]shuffle.Run, len(counts))
+		err := pipeline.ForEach(len(runs), len(runs), func(i int) (err error) {
+			runs[i], err = Save(t.Context(), store, fmt.Sprint(i, ".run"), counts[i])
+			return err
 		})
 		if err != nil {
-			t.Error(err)
-		}
-	})
-	t.Run("a run that was removed, or never made, does not exist", func(t *testing.T) {
-		store := open(t)
-		if err := write(t, store, "removed.run", []byte("rows")); err != nil {
 			t.Fatal(err)
 		}
-		for _, name := range []string{"removed.run", "unknown.run"} {
-			if err := store.Remove(t.Context(), name); err != nil {
-				t.Errorf("removing %s: %v", name, err)
+		var want []int
+		for _, count := range counts {
+			for n := range count {
+				want = append(want, n)
 			}
-			if _, err := store.Open(t.Context(), name); !errors.Is(err, fs.ErrNotExist) {
-				t.Errorf("opening %s: %v", name, err)
-			}
+		}
+		slices.Sort(want)
+		if got, err := Merge(t.Context(), store, runs...); err != nil || !slices.Equal(got, want) {
+			t.Errorf("the merge gave %d rows, which are not the %d wanted, and %v", len(got), len(want), err)
+		}
+	})
+	t.Run("a run that was removed is missing", func(t *testing.T) {
+		store := open(t)
+		run, err := Save(t.Context(), store, "removed.run", 10)
+		if err := errors.Join(err, store.Remove(t.Context(), run.Name), store.Remove(t.Context(), "unknown.run")); err != nil {
+			t.Fatal(err)
+		}
+		_, err = Merge(t.Context(), store, run)
+		WantLost(t, err)
+	})
+	t.Run("a run whose writing failed is missing", func(t *testing.T) {
+		store, errBroken := open(t), errors.New("broken")
+		_, err := store.Save(t.Context(), "broken.run", 100, func(w io.Writer, _ bool) (globalsort.Run, error) {
+			_, err := w.Write(make([]byte, 100))
+			return globalsort.Run{}, errors.Join(err, errBroken)
+		})
+		if !errors.Is(err, errBroken) {
+			t.Fatalf("got %v", err)
+		}
+		if _, err = Merge(t.Context(), store, shuffle.Run{Name: "broken.run", Info: globalsort.Run{Size: 100, Partitions: 1}}); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("got %v", err)
 		}
 	})
 }
 
-func write(t *testing.T, store shuffle.Store, name string, data []byte) error {
-	file, err := store.Create(t.Context(), name)
-	if err != nil {
-		return err
+// WantLost fails unless err says that a run must be made again.
+func WantLost(t *testing.T, err error) {
+	t.Helper()
+	if bad, ok := errors.AsType[*globalsort.SourceError](err); !ok || !bad.MissingOrDamaged() {
+		t.Errorf("got %v, want a lost run", err)
 	}
-	for part := range slices.Chunk(data, 300_000) {
-		if _, err := file.Write(part); err != nil {
-			return errors.Join(err, file.Close())
-		}
-	}
-	return file.Close()
 }
 
-func readAtRandom(t *testing.T, store shuffle.Store, name string, data []byte) error {
-	file, err := store.Open(t.Context(), name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return pipeline.ForEach(40, 4, func(i int) error {
-		random := rand.New(rand.NewPCG(uint64(i), 0))
-		offset, got := random.IntN(len(data)+1), make([]byte, 1+random.IntN(2<<20))
-		want := data[offset:min(len(data), offset+len(got))]
-		n, err := file.ReadAt(got, int64(offset))
-		if !bytes.Equal(got[:n], want) || n < len(got) && !errors.Is(err, io.EOF) {
-			return fmt.Errorf("%s: reading %d bytes at %d gave %d bytes, other than those written, and %w", name, len(got), offset, n, err)
+// Save saves a run of the numbers below count, in rows of 100 bytes.
+func Save(ctx context.Context, store shuffle.Store, name string, count int) (shuffle.Run, error) {
+	sorter := globalsort.NewSorter(1, globalsort.Options{Memory: 64 << 20})
+	defer sorter.Close()
+	for n := range count {
+		values := binary.BigEndian.AppendUint32(make([]byte, 96), uint32(n))
+		if err := sorter.Add(0, values[96:], values); err != nil {
+			return shuffle.Run{}, err
 		}
-		return nil
+	}
+	return store.Save(ctx, name, sorter.RunSize(), func(w io.Writer, compress bool) (globalsort.Run, error) {
+		sorter.SetCompress(compress)
+		return sorter.Finish(ctx, w)
 	})
+}
+
+// Merge returns the numbers in runs that Save made.
+func Merge(ctx context.Context, store shuffle.Store, runs ...shuffle.Run) (numbers []int, err error) {
+	merger, err := globalsort.NewMerger(ctx, shuffle.Sources(ctx, store, runs), 0, globalsort.Options{Memory: 64 << 20, Concurrency: 3})
+	if err != nil {
+		return nil, err
+	}
+	defer merger.Close()
+	for batch := new(row.Batch); ; {
+		if err := merger.Read(batch); err != nil || batch.Len() == 0 {
+			return numbers, err
+		}
+		for i := range batch.Len() {
+			numbers = append(numbers, int(binary.BigEndian.Uint32(batch.Row(i)[96:])))
+		}
+	}
 }

@@ -30,8 +30,8 @@ type simulatedCluster struct {
 	server *server.Server
 	stop   func()
 
-	tasks, slices     atomic.Int64
-	messages, largest atomic.Int64
+	tasks, runReads, windows atomic.Int64
+	messages, largest        atomic.Int64
 }
 
 func startCluster(ctx context.Context, folder string, files, workers int) (c *simulatedCluster, err error) {

@@ -69,7 +69,8 @@ func printSimulation(ctx context.Context, gigabytes, workers int) error {
 	const tenth = 100 * time.Millisecond
 	fmt.Printf("| Input | %d GB |\n| Workers | %d |\n| Partitions | %d |\n", gigabytes, workers, cost.Partitions)
 	fmt.Printf("| Tasks | %d |\n| NATS messages | %d |\n| Largest message | %d bytes |\n", c.tasks.Load(), c.messages.Load(), c.largest.Load())
-	fmt.Printf("| Storage calls of the coordinator | %d |\n| Slices of runs that workers would read | %d |\n", cost.StorageCalls, c.slices.Load())
+	fmt.Printf("| Storage calls of the coordinator | %d |\n| Ranged reads of runs | %d |\n", cost.StorageCalls, c.runReads.Load())
+	fmt.Printf("| Windows of the input that the sample reads | %d |\n", c.windows.Load())
 	fmt.Printf("| Coordinator's wall time | %s |\n", cost.Took.Round(tenth))
 	fmt.Printf("| Coordinator's CPU time | %s |\n", (child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Round(tenth))
 	fmt.Printf("| Coordinator's memory | %d MiB |\n", cost.Memory>>20)

@@ -27,6 +27,9 @@ const (
 	keySize      = 30
 )
 
+// readsOfARun is what a merge asks of a remote store for each of its runs: the index, and then the rows.
+const readsOfARun = 2
+
 // pretence answers tasks at once, with results of the size that real workers would send.
 type pretence struct {
 	counts *simulatedCluster
@@ -84,6 +87,8 @@ func (p *pretence) perform(t task.Task) (any, error) {
 		return answer(t, p.cut)
 	case task.ScanKind:
 		return answer(t, p.scan)
+	case task.CombineKind:
+		return answer(t, p.combine)
 	case task.WriteKind:
 		return answer(t, p.write)
 	}
@@ -99,7 +104,8 @@ func answer[W task.Work[R], R any](t task.Task, pretend func(task.Task, W) (R, e
 }
 
 // sample draws as many keys as the task allows.
-func (*pretence) sample(t task.Task, work task.Sample) (task.Sampled, error) {
+func (p *pretence) sample(t task.Task, work task.Sample) (task.Sampled, error) {
+	p.counts.windows.Add(p.plan.Files.Size(work.Split) / work.Stride)
 	keys := int64(work.MaxPoints)
 	return task.Sampled{Keys: shuffle.Run{Name: fmt.Sprint(t.ID, ".keys"), Info: globalsort.Run{Rows: keys}}, KeyBytes: keys * keySize}, nil
 }
@@ -115,13 +121,22 @@ func (p *pretence) scan(t task.Task, work task.Scan) (task.Scanned, error) {
 	p.rows.Add(rows)
 	return task.Scanned{
 		Tally: task.Tally{Start: split.From, End: split.To, Lines: rows, Records: rows, Rows: rows},
-		Run:   shuffle.Run{Name: fmt.Sprint(t.ID, ".run"), Info: globalsort.Run{Rows: rows}},
+		Runs:  []shuffle.Run{{Name: fmt.Sprint(t.ID, ".run"), Info: globalsort.Run{Rows: rows}}},
 	}, nil
+}
+
+func (p *pretence) countReads(runs task.Runs) {
+	p.counts.runReads.Add(readsOfARun * int64(runs.End-runs.First))
+}
+
+func (p *pretence) combine(t task.Task, work task.Combine) (task.Combined, error) {
+	p.countReads(work.Runs)
+	return task.Combined{Run: shuffle.Run{Name: fmt.Sprint(t.ID, ".run")}}, nil
 }
 
 // write gives the range its share of the rows, in one block.
 func (p *pretence) write(t task.Task, work task.Write) (task.Written, error) {
-	p.counts.slices.Add(int64(work.End - work.First))
+	p.countReads(work.Runs)
 	written := blockwriter.Block{Rows: (p.rows.Load() + int64(work.Range)) / max(1, p.ranges.Load())}
 	for range p.plan.Definition.Columns {
 		written.Columns = append(written.Columns, blockwriter.ColumnStats{Min: []byte("aaaa"), Max: []byte("zzzz")})

@@ -1,0 +1,29 @@
+package memory
+
+import (
+	"math"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+)
+
+// usualBudget takes the longest record that a load allows, and a blocklet of the default size.
+const usualBudget = 512 << 20
+
+// DefaultBudget returns the budget of a process that was given none.
+func DefaultBudget() int64 {
+	limit := uint64(math.MaxInt64)
+	for _, find := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if found, err := find(); err == nil {
+			limit = min(limit, found)
+		}
+	}
+	return budgetFor(int64(limit), runtime.GOMAXPROCS(0))
+}
+
+// budgetFor gives each core the usual budget, up to a quarter of the memory. A small machine gives up to half of its own.
+func budgetFor(limit int64, cores int) int64 {
+	const mebibyte = 1 << 20
+	budget := max(min(usualBudget*int64(cores), limit/4), min(usualBudget, limit/2))
+	return budget / mebibyte * mebibyte
+}
