@@ -43,7 +43,6 @@ type buffer struct {
 	counts  []uint32
 	head    head
 	size    int64
-	touched byte
 }
 
 func newBuffer() *buffer { return bufferPool.Get().(*buffer) }

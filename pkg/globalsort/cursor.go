@@ -69,7 +69,7 @@ func (c *cursor) next() (bool, error) {
 	}
 	records := c.records
 	// The CPU's prefetcher cannot follow this many runs. The row has time to arrive, since other runs' rows usually come first.
-	prefetchAfter(&records[0])
+	prefetch(&records[0])
 	shared, keySize, rowSize := int(records[0]), int(records[1]), int(records[2])
 	if shared|keySize|rowSize < 0x80 {
 		records = records[3:]

@@ -2,14 +2,13 @@ package globalsort
 
 import (
 	"encoding/binary"
-	"slices"
 )
 
 const (
 	// cachedRecords is about how many stay in the second-level cache between being sorted and being written.
 	cachedRecords = 2048
-	// prefetchGroup is enough records to keep the memory system busy.
-	prefetchGroup = 128
+	// prefetchLead is how many records are asked for before their turn, enough to keep the memory system busy.
+	prefetchLead = 32
 )
 
 // drainTo writes the records in order of partition and key, and empties the buffer. Ties keep their order.
@@ -31,13 +30,12 @@ func (b *buffer) drainBuckets(entries []entry, ends []uint32, depth int, out *ru
 		if len(bucket) > cachedRecords {
 			err = b.drainLarge(bucket, depth, out)
 		} else if len(bucket) > 0 {
-			if fetched < end {
-				ahead := min(len(entries), end+prefetchGroup)
-				b.prefetch(entries[max(start, fetched):ahead])
-				fetched = ahead
+			for fetched = max(fetched, start); fetched < min(len(entries), end+prefetchLead); fetched++ {
+				prefetch(&b.at(entries[fetched].place)[0])
 			}
 			b.sortByKey(bucket, depth)
-			err = b.write(bucket, out)
+			err = b.write(bucket, entries[fetched:], out)
+			fetched = min(len(entries), fetched+len(bucket))
 		}
 		start = end
 	}
@@ -47,20 +45,18 @@ func (b *buffer) drainBuckets(entries []entry, ends []uint32, depth int, out *ru
 func (b *buffer) drainLarge(entries []entry, depth int, out *runWriter) error {
 	varying, depth := b.findDifference(entries, depth)
 	if varying == 0 {
-		for group := range slices.Chunk(entries, prefetchGroup) {
-			b.prefetch(group)
-			if err := b.write(group, out); err != nil {
-				return err
-			}
-		}
-		return nil
+		return b.write(entries, entries[prefetchLead:], out)
 	}
 	defer b.dropCounts(len(b.counts))
 	return b.drainBuckets(entries, b.distribute(entries, varying), depth, out)
 }
 
-func (b *buffer) write(entries []entry, out *runWriter) error {
-	for _, e := range entries {
+// write asks for one of the later records with each that it writes, so that waiting for memory overlaps with work.
+func (b *buffer) write(entries, later []entry, out *runWriter) error {
+	for i, e := range entries {
+		if i < len(later) {
+			prefetch(&b.at(later[i].place)[0])
+		}
 		record := b.at(e.place)
 		sizes := binary.LittleEndian.Uint64(record)
 		keyEnd := recordHeader + int(uint32(sizes))
@@ -69,16 +65,4 @@ func (b *buffer) write(entries []entry, out *runWriter) error {
 		}
 	}
 	return nil
-}
-
-// prefetch reads the first cache lines of each record. These loads do not depend
-// on one another, so their misses overlap; in the loops that use the records they would not.
-func (b *buffer) prefetch(entries []entry) {
-	var sum byte
-	for _, e := range entries {
-		record := b.at(e.place)
-		last := len(record) - 1
-		sum += record[0] + record[min(64, last)] + record[min(128, last)]
-	}
-	b.touched = sum // keeps the compiler from dropping the loads
 }

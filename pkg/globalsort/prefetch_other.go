@@ -1,5 +1,5 @@
-//go:build !amd64
+//go:build !amd64 && !arm64
 
 package globalsort
 
-func prefetchAfter(*byte) {}
+func prefetch(*byte) {}
