@@ -5,8 +5,10 @@
 package csv
 
 import (
+	"bytes"
 	"cmp"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 
@@ -31,17 +33,30 @@ type format struct {
 	force    bool
 	rules    *convert.Rules
 	encoding encoding.Encoding // nil for UTF-8
-	// dialects holds one for each delimiter that a file may have, the likeliest first.
+	// dialects holds one for each delimiter that the options allow, the likeliest first.
 	dialects []*lex.Dialect
-	batches  sync.Pool
+	// utf16 reads the files that start with that encoding's byte order mark. It is nil under ENCODING.
+	utf16   *format
+	batches sync.Pool
 }
 
-func newFormat(spec source.Spec) (_ source.Format, err error) {
+func newFormat(spec source.Spec) (source.Format, error) {
+	f, err := compile(spec)
+	if err == nil && f.encoding == nil {
+		spec.CSV.Encoding = "UTF-16"
+		f.utf16, err = compile(spec)
+	}
+	return f, err
+}
+
+func compile(spec source.Spec) (_ *format, err error) {
 	f := &format{options: spec.CSV, force: spec.Force}
 	f.batches.New = func() any { return new(batch) }
 	options := &f.options
 	options.TimeZone = spec.TimeZone
-	options.Quote = cmp.Or(options.Quote, `"`)
+	if options.Quote = cmp.Or(options.Quote, `"`); options.NoQuote {
+		options.Quote = ""
+	}
 	options.MaxColumns = min(cmp.Or(options.MaxColumns, maxFields), maxFields)
 	if f.encoding, err = findEncoding(options.Encoding); err != nil {
 		return nil, err
@@ -52,27 +67,44 @@ func newFormat(spec source.Spec) (_ source.Format, err error) {
 	if f.rules, err = convert.NewRules(*options); err != nil {
 		return nil, err
 	}
-	delimiters := []string{cmp.Or(options.Delimiter, ",")}
 	if options.Delimiter == "" && options.Header {
-		delimiters = usualDelimiters
-	}
-	for _, delimiter := range delimiters {
-		var dialect *lex.Dialect
-		if dialect, err = lex.NewDialect(*options, delimiter); err == nil {
-			f.dialects = append(f.dialects, dialect)
-		}
+		f.dialects = f.dialectsOf(usualDelimiters...)
 	}
 	if len(f.dialects) == 0 {
-		return nil, err
+		dialect, err := lex.NewDialect(*options, cmp.Or(options.Delimiter, ","))
+		if err != nil {
+			return nil, err
+		}
+		f.dialects = append(f.dialects, dialect)
+	}
+	if first, size := utf8.DecodeRuneInString(options.Delimiter); size < len(options.Delimiter) {
+		f.dialects = append(f.dialects, f.dialectsOf(string(first))...)
 	}
 	return f, nil
 }
 
-func (f *format) dialectOf(delimiter string) *lex.Dialect {
-	for _, dialect := range f.dialects {
-		if dialect.Delimiter() == delimiter {
-			return dialect
+// dialectsOf leaves out the delimiters that the options give another meaning.
+func (f *format) dialectsOf(delimiters ...string) (dialects []*lex.Dialect) {
+	for _, delimiter := range delimiters {
+		if dialect, err := lex.NewDialect(f.options, delimiter); err == nil {
+			dialects = append(dialects, dialect)
 		}
 	}
-	return nil
+	return dialects
+}
+
+// lines returns a dialect for work that concerns only line ends.
+func (f *format) lines() *lex.Dialect { return f.dialects[0] }
+
+// of returns the format that reads a file of this layout.
+func (f *format) of(l *layout) *format {
+	if l.UTF16 && f.utf16 != nil {
+		return f.utf16
+	}
+	return f
+}
+
+// scanText returns a scanner of text that is at hand.
+func (f *format) scanText(text []byte, d *lex.Dialect) *lex.Scanner {
+	return lex.NewScanner(bytes.NewReader(text), d, lex.Limits{Bytes: len(text), Fields: f.options.MaxColumns})
 }

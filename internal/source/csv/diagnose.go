@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/carbonload/carbonload/internal/source"
-	"github.com/carbonload/carbonload/internal/source/csv/convert"
 	"github.com/carbonload/carbonload/internal/source/csv/lex"
 	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // checkShape returns the fault of a record as a whole, which goes before that of any one value.
@@ -24,59 +22,25 @@ func (s *scan) checkShape(record *lex.Record, valueFault *source.BadRecord) *sou
 		}
 		return valueFault
 	}
-	fault := &source.BadRecord{Value: value.Excerpt(record.Content()), Reason: "too few fields"}
-	advice := "BAD_RECORDS_ACTION='FORCE' loads missing fields as NULL"
-	if count > wanted {
-		fault.Reason = "too many fields"
-		advice = fmt.Sprintf("a value that holds %q must be quoted, and numbers take no decimal comma or thousands separator", s.dialect.Delimiter())
+	if s.format.options.Dialect == schema.CarbonData {
+		if valueFault == nil {
+			s.passed.reshaped++
+		}
+		return valueFault
 	}
-	for _, other := range usualDelimiters {
-		if other != s.dialect.Delimiter() && wanted > 1 && count < wanted && bytes.Count(record.Content(), []byte(other)) >= wanted-1 {
-			advice = fmt.Sprintf("if fields are separated by %q, set DELIMITER", other)
+	fault := &source.BadRecord{Value: value.Excerpt(record.Content()), Reason: "too few fields"}
+	fault.Hint = "BAD_RECORDS_ACTION='FORCE' loads missing fields as NULL"
+	if count > wanted {
+		fault.Reason, fault.Hint = "too many fields", "BAD_RECORDS_ACTION='FORCE' drops surplus fields"
+		if !s.format.options.NoQuote {
+			fault.Hint = fmt.Sprintf("a value that holds %q must be quoted, even a number with a decimal comma or a thousands separator", s.dialect.Delimiter())
 		}
 	}
-	if count > wanted && !s.format.options.Trim && bytes.Contains(record.Content(), []byte(s.dialect.Delimiter()+" "+s.format.options.Quote)) {
-		advice = convert.TrimHint
-	}
-	fault.Hint = fmt.Sprintf("it has %s, not %d; %s", source.Plural(count, "field"), wanted, advice)
 	return fault
 }
 
-const (
-	escapeHint  = `if a backslash escapes the quote after it, as in CarbonData, set ESCAPECHAR='\'`
-	commentHint = "if lines that start with # are comments, as in CarbonData, set COMMENTCHAR='#'"
-)
-
-var totalsLabel = regexp.MustCompile(`(?i)^["\s]*(((grand|sub)[ -]?)?totals?|sum|summe|gesamt|合计|总计|合計)["\s:]*$`)
-
-// recordHint looks for a cause of a fault in the record around it.
-func (s *scan) recordHint(record *lex.Record, fault *source.BadRecord) string {
-	text := record.Content()
-	switch {
-	case s.format.options.Comment == "" && bytes.HasPrefix(text, []byte("#")) && !bytes.HasPrefix(text, []byte("#N/A")):
-		return commentHint
-	case (!record.SimpleQuotes || fault.Column == "") && s.format.showsEscapes(text):
-		return escapeHint
-	case s.format.options.LineSeparator != "" && fault.Column != "" && strings.Trim(fault.Value, "\r\n") != fault.Value:
-		return "the value holds part of a line end; without LINE_SEPARATOR, lines may end in LF, CRLF or CR"
-	case record.IsBlank():
-		return "SKIP_EMPTY_LINE='true' skips blank lines"
-	case fault.Column != "" && strings.EqualFold(strings.TrimPrefix(fault.Value, utf8Mark), fault.Column):
-		if s.format.options.Header {
-			return "the header seems to be repeated; remove the line, or drop it with BAD_RECORDS_ACTION='IGNORE'"
-		}
-		return "the line seems to be a header; set HEADER='true' and give no FILEHEADER"
-	}
-	for i := range min(record.Len(), 3) {
-		if field := record.Field(i); len(field) < 20 && totalsLabel.Match(field) {
-			return "it seems to be a totals row; remove it, or drop it with BAD_RECORDS_ACTION='IGNORE'"
-		}
-	}
-	return ""
-}
-
 func (f *format) showsEscapes(text []byte) bool {
-	return f.options.Escape == "" && bytes.Contains(text, []byte(`\`+f.options.Quote))
+	return f.options.Escape == "" && !f.options.NoQuote && bytes.Contains(text, []byte(`\`+f.options.Quote))
 }
 
 // quoteHint advises on a record that starts with head and whose quote is never closed.
@@ -87,7 +51,7 @@ func (f *format) quoteHint(head []byte) string {
 	case f.options.Comment == "" && bytes.HasPrefix(head, []byte("#")):
 		return commentHint
 	}
-	return "close it, or set QUOTECHAR to a character that the file does not use"
+	return "close it or, " + noQuoteHint
 }
 
 // scannerError explains why a scanner stopped at a line.

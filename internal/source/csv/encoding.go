@@ -40,11 +40,8 @@ func findEncoding(name string) (encoding.Encoding, error) {
 // encodingAdvice names the encoding of a file whose decoded text starts with head, if it is plainly another.
 func (f *format) encodingAdvice(head []byte) string {
 	starts := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	switch {
-	case starts("\xff\xfe\x00\x00") || starts("\x00\x00\xfe\xff"):
+	if starts(utf32Mark) || starts("\x00\x00\xfe\xff") {
 		return "it is in UTF-32, which ENCODING does not offer; save it as UTF-8"
-	case starts("\xff\xfe") || starts("\xfe\xff"):
-		return "it starts with the byte order mark of UTF-16; set ENCODING='UTF-16'"
 	}
 	if len(head) >= 8 && f.options.Delimiter != "\x00" {
 		for i, name := range []string{"UTF-16BE", "UTF-16LE"} {
@@ -69,15 +66,14 @@ func (f *format) decode(stream io.Reader, readSize int) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(stream, readSize), f.decoder())
 }
 
-// decompressors counts those that a scan may run at once: under ENCODING, a second one serves originals.
-func (f *format) decompressors() int64 {
-	if f.encoding == nil {
-		return 1
-	}
-	return 2
-}
+const (
+	utf8Mark  = "\xef\xbb\xbf"
+	utf32Mark = "\xff\xfe\x00\x00"
+)
 
-const utf8Mark = "\xef\xbb\xbf"
+func hasUTF16Mark(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xfe\xff")) || bytes.HasPrefix(head, []byte("\xff\xfe")) && !bytes.HasPrefix(head, []byte(utf32Mark))
+}
 
 var markedEncodings = map[string]encoding.Encoding{
 	utf8Mark:   unicode.UTF8,

@@ -30,8 +30,11 @@ func (s *scan) guessStart() (int64, error) {
 		return 0, err
 	}
 	line := stored.At - int64(len(window)-1)
+	if s.format.options.NoQuote {
+		return line, nil
+	}
 	// The byte before the line belongs to the line end. As a quote, it sets up the second parse.
-	window[0] = s.dialect.Quote()
+	window[0] = s.format.options.Quote[0]
 	for {
 		if window, err = extend(window, stored, size-len(window)); err != nil {
 			return 0, err
@@ -55,20 +58,24 @@ func (s *scan) guessStart() (int64, error) {
 // afterLineEnd reads until it finds the first line that starts within the chunk or after it.
 // It returns the text that it read from one byte before that line.
 func (s *scan) afterLineEnd(stored *source.Cursor, size int) (window []byte, err error) {
-	const longestLineEnd = 8
-	stored.At = max(0, s.request.Start-int64(max(1, len(s.format.options.LineSeparator))))
+	const lookBack = 32 // to count the escapes before a line end
+	first := max(0, s.request.Start-int64(max(1, len(s.format.options.LineSeparator))))
+	stored.At = max(0, first-lookBack)
+	from := int(first - stored.At)
 	for {
 		if window, err = extend(window, stored, size); err != nil {
 			return nil, err
 		}
-		next, atEOF := s.dialect.NextLine(window, 0), stored.At >= s.in.File.Size
+		next, atEOF := s.dialect.NextLine(window, min(from, len(window))), stored.At >= s.in.File.Size
 		switch {
 		case next >= 0 && (next < len(window) || atEOF): // a CR at the very end may be half of a CRLF
 			return window[next-1:], nil
 		case atEOF:
 			return make([]byte, 1), nil
 		}
-		window = window[:copy(window, window[max(0, len(window)-longestLineEnd):])]
+		done := max(0, len(window)-longestLineEnd-lookBack)
+		from = max(from, len(window)-longestLineEnd) - done
+		window = window[:copy(window, window[done:])]
 	}
 }
 
@@ -93,7 +100,7 @@ type trial struct {
 
 // try parses a window, whose first record lacks its start if partial.
 func (s *scan) try(window []byte, atEOF, partial bool) (t trial) {
-	scanner := lex.NewScanner(bytes.NewReader(window), s.dialect, lex.Limits{Bytes: len(window), Fields: s.format.options.MaxColumns})
+	scanner := s.format.scanText(window, s.dialect)
 	defer scanner.Close()
 	var scratch []byte
 	for record := scanner.Next(); record != nil; record = scanner.Next() {
@@ -115,7 +122,7 @@ func (s *scan) try(window []byte, atEOF, partial bool) (t trial) {
 	if scanner.Err() != nil && atEOF {
 		t.faults += 2
 	}
-	if head, _, quoted := scanner.Unfinished(); quoted && !atEOF && !partial && t.records == 0 && len(head) > 0 && head[0] == s.dialect.Quote() {
+	if head, _, quoted := scanner.Unfinished(); quoted && !atEOF && !partial && t.records == 0 && len(head) > 0 && int(head[0]) == s.dialect.OpeningQuote() {
 		t.faults++ // the quote that seems to open all this may well close a field
 	}
 	return t
@@ -123,7 +130,7 @@ func (s *scan) try(window []byte, atEOF, partial bool) (t trial) {
 
 // quoteFaults counts the quotes that look misplaced, as they do when a parse has them inside out.
 func (s *scan) quoteFaults(record *lex.Record, scratch *[]byte) (faults int) {
-	quote := s.dialect.Quote()
+	quote := s.format.options.Quote[0]
 	if bytes.IndexByte(record.Content(), quote) < 0 {
 		return 0
 	}
@@ -131,7 +138,7 @@ func (s *scan) quoteFaults(record *lex.Record, scratch *[]byte) (faults int) {
 		switch text, quoting := s.dialect.Unquote(record.Field(i), scratch); {
 		case quoting == lex.Malformed:
 			faults += 2
-		case quoting == lex.Bare && bytes.HasSuffix(text, []byte{quote}):
+		case quoting == lex.Bare && bytes.HasSuffix(text, []byte{quote}) && !s.dialect.IsEscaped(text, len(text)-1):
 			faults++
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	headRead    = 4 << 10
 )
 
+const longestLineEnd = 8
+
 var errHeadEnds = errors.New("the head of the file ends")
 
 // head remembers the start of a file's text, so that it can be parsed in several dialects.
@@ -23,6 +25,28 @@ type head struct {
 	input io.Reader
 	text  []byte
 	err   error
+	// offset and line count the bytes and the line ends that were dropped from before text.
+	offset, line int64
+}
+
+func (h *head) drop(size int) { h.text, h.offset = h.text[size:], h.offset+int64(size) }
+
+// dropLines drops so many physical lines, or all that there are.
+func (h *head) dropLines(count int, d *lex.Dialect) {
+	for count > 0 {
+		switch _, end := d.FindLineEnd(h.text); {
+		case end >= 0 && (end < len(h.text) || h.err != nil): // a CR at the very end may be half of a CRLF
+			h.drop(end)
+			h.line++
+			count--
+		case h.err != nil:
+			h.drop(len(h.text))
+			return
+		default:
+			h.drop(max(0, len(h.text)-longestLineEnd))
+			h.grow()
+		}
+	}
 }
 
 // grow reads more of the text.
@@ -67,5 +91,5 @@ func (r *headReader) Read(p []byte) (int, error) {
 }
 
 func (f *format) scanHead(h *head, from int64, dialect *lex.Dialect) *lex.Scanner {
-	return lex.NewScanner(&headReader{h, int(from)}, dialect, lex.Limits{Bytes: source.MaxRecordSize, Fields: f.options.MaxColumns})
+	return lex.NewScanner(&headReader{h, int(from - h.offset)}, dialect, lex.Limits{Bytes: source.MaxRecordSize, Fields: f.options.MaxColumns})
 }

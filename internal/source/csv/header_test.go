@@ -29,7 +29,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"semicolons", "id;item\n1;nut\n2;bolt\n", "", nil},
 		{"tabs", "id\titem\n1\tnut\n2\tbolt\n", "", nil},
 		{"bars", "id|item\n1|nut\n2|bolt\n", "", nil},
-		{"a delimiter line", "sep=;\nid;item\n1;nut\n2;bolt\n", "1 title line", nil},
+		{"a delimiter line", "sep=;\nid;item\n1;nut\n2;bolt\n", "", nil},
 		{"titles", "Stock, by item,\n\nid\nid,item\n1,nut\n2,bolt\n", "2 title lines", nil},
 		{"the most titles", strings.Repeat("title\n", 99) + "id,item\n1,nut\n2,bolt\n", "99 title lines", nil},
 		{"another order and case", " ITEM ,Id\nnut,1\nbolt,2\n", "", nil},
@@ -99,7 +99,13 @@ func TestUnreadableFilesNameTheFix(t *testing.T) {
 		{"id,item\n1,nut\n\n2,\"bolt\n3,pin\n", nil, []string{"line 4", "never closed", "QUOTECHAR"}},
 		{"id,item\n1,\"3\\\"\"x\",\"\n", nil, []string{"ESCAPECHAR"}},
 		{"id,item\n# a,\"b\n", nil, []string{"COMMENTCHAR"}},
-		{"\xff\xfei\x00d\x00", nil, []string{"ENCODING='UTF-16'"}},
+		{`{"id":"","item":""}`, nil, []string{"FILEFORMAT='json'"}},
+		{"id,Item (a),item [a]\n", nil, []string{"SKIP_HEADER", "MISSING_COLUMNS"}},
+		{"id,Item!,ítem\n", nil, []string{`"item" twice`}},
+		{"id,item,note\n", sourcetest.Options{"extra_columns": "fail"}, []string{`"note"`, "EXTRA_COLUMNS"}},
+		{"a,b\n1,nut\n", sourcetest.Options{"missing_columns": "null"}, []string{`lacks "id", "item"`}},
+		{"1\tnut\n\\.\n2\tbolt\n", sourcetest.Options{"dialect": "postgres_text"}, []string{"line 3", "SKIP_FOOTER"}},
+		{"id,item\n" + strings.Repeat("x", 2<<20), sourcetest.Options{"skip_footer": "1"}, []string{"SKIP_FOOTER", "1 MiB"}},
 		{"i\x00d\x00,\x00i\x00", nil, []string{"ENCODING='UTF-16LE'"}},
 		{"\xff\xfe\x00\x00i\x00\x00\x00", nil, []string{"UTF-32"}},
 		{"i\x00d\x00,\x00i\x00", sourcetest.Options{"encoding": "UTF-16"}, []string{"check ENCODING"}},
@@ -115,14 +121,14 @@ func TestUnreadableFilesNameTheFix(t *testing.T) {
 func TestBadCSVRecordsNameTheFix(t *testing.T) {
 	for _, c := range []struct{ record, forced, reason, hint string }{
 		{"3", "3 NULL", "too few fields", "FORCE"},
-		{"3;pin", "NULL NULL", "too few fields", "DELIMITER"},
+		{"3;pin", "NULL NULL", "too few fields", `separated by ";"`},
 		{"3,pin,", "3 <pin>", "too many fields", "3 fields, not 2"},
 		{"3,1,234.5", "3 <1>", "too many fields", "thousands separator"},
 		{`3, "a,b"`, `3 < "a>`, "too many fields", "TRIM='true'"},
 		{`3,"a\",b"`, `3 <a\>`, "too many fields", "ESCAPECHAR"},
 		{"# exported today", "NULL NULL", "too few fields", "COMMENTCHAR"},
 		{"Total,2", "NULL <2>", "not an INT", "totals row"},
-		{"id,item", "NULL <item>", "not an INT", "header seems to be repeated"},
+		{"ID,name", "NULL <name>", "not an INT", "header of another export"},
 	} {
 		text := "Stock\nid,item\n1,\"n\nut\"\n" + c.record
 		all, _, err := sourcetest.Load(t, sourcetest.Spec(t, itemColumns, nil), "data.csv", text)

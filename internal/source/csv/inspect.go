@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/csv/lex"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -21,44 +24,52 @@ func (f *format) Inspect(ctx context.Context, in *source.Input, memory int64) (f
 	if err != nil {
 		return found, err
 	}
-	h, err := f.readHead(in, stream)
-	if err != nil {
+	raw := &head{input: stream}
+	if raw.grow(); raw.failure() != nil {
+		return found, raw.failure()
+	}
+	l := layout{UTF16: f.encoding == nil && hasUTF16Mark(raw.text)}
+	f = f.of(&l)
+	text := f.decode(io.MultiReader(bytes.NewReader(raw.text), stream), headRead)
+	switch {
+	case in.File.Compressed() || f.encoding != nil:
+		found.Access, text = source.Sequential, f.withoutFooter(text)
+	case f.options.SkipFooter > 0:
+		if l.FooterSize, err = f.measureFooter(ctx, in); err != nil {
+			return found, err
+		}
+		text = io.LimitReader(text, in.File.Size-l.FooterSize)
+	}
+	h := &head{input: text}
+	h.grow()
+	if err := cmp.Or(h.failure(), f.checkIsText(in, raw.text, h.text)); err != nil {
 		return found, err
 	}
-	found.Layout, found.Warnings, err = f.findLayout(h, namesRead(in.Columns))
-	found.DecoderMemory = f.decompressors() * stream.Memory()
-	if in.File.Compressed() || f.encoding != nil {
-		found.Access = source.Sequential
+	i := &inspection{format: f, in: in, head: h, layout: l}
+	err = i.findLayout()
+	found.Layout, found.Warnings = i.layout, i.warnings
+	if found.Access == source.Sequential {
+		found.DecoderMemory = f.streamMemory(stream.Memory())
 	}
-	return found, err
+	return found, cmp.Or(h.failure(), err)
 }
 
-// readHead reads the first bytes of a file, and refuses one that is plainly not text.
-func (f *format) readHead(in *source.Input, stream io.Reader) (*head, error) {
-	raw := &head{input: stream}
-	raw.grow()
-	h := raw
-	if f.encoding != nil {
-		h = &head{input: f.decode(io.MultiReader(bytes.NewReader(raw.text), stream), headRead)}
-		h.grow()
-	}
-	if err := cmp.Or(raw.failure(), h.failure()); err != nil {
-		return nil, err
-	}
-	advice := cmp.Or(source.NotText(in.File, raw.text), f.encodingAdvice(h.text))
-	if advice == "" && !f.excusesBinary(in.Columns, h.text) && source.LooksBinary(raw.text) {
+// checkIsText refuses a file that is plainly not text, given its first bytes before and after decoding.
+func (f *format) checkIsText(in *source.Input, raw, decoded []byte) error {
+	advice := cmp.Or(source.NotText(in.File, raw), f.encodingAdvice(decoded))
+	if advice == "" && !f.excusesBinary(in.Columns, decoded) && source.LooksBinary(raw) {
 		advice = "it starts with binary data; if it is compressed, unpack it or give it its codec's extension, and if it is UTF-16, set ENCODING"
 	}
 	if advice != "" {
-		return nil, source.FormatErrorf(0, "the file is not CSV text: %s", advice)
+		return source.FormatErrorf(0, "the file is not CSV text: %s", advice)
 	}
-	return h, nil
+	return nil
 }
 
 // excusesBinary reports whether a file that starts with this text need not be refused for looking binary.
 func (f *format) excusesBinary(columns []source.Column, text []byte) bool {
 	switch {
-	case f.options.Header: // it is refused unless it has one
+	case f.options.Header && !f.options.HeaderOptional: // it is refused unless it has one
 		return true
 	case bytes.HasPrefix(text, []byte{0}): // as Hadoop's compressed blocks do
 		return false
@@ -78,48 +89,155 @@ func namesRead(columns []source.Column) (names []string) {
 	return names
 }
 
-func (f *format) findLayout(h *head, needed []string) (l layout, notes []string, err error) {
-	l.Delimiter = f.dialects[0].Delimiter()
-	if bytes.HasPrefix(h.text, []byte(utf8Mark)) {
-		l.HeaderStart, l.DataStart = int64(len(utf8Mark)), int64(len(utf8Mark))
-	}
-	names := f.options.FileHeader
-	if f.options.Header {
-		if names, notes, err = f.findHeader(h, &l, needed); err != nil {
-			return l, nil, err
-		}
-	}
-	if len(names) == 0 {
-		names = needed
-	}
-	extra, err := l.place(needed, names)
-	if err != nil && f.options.Header {
-		return l, nil, source.FormatErrorf(l.DataLine, "the header %v", err)
-	} else if err != nil {
-		return l, nil, failure.Usage.Errorf("FILEHEADER %w", err)
-	}
-	if len(extra) > 0 {
-		notes = append(notes, source.ExtraColumnsWarning(extra))
-	}
-	if l.TrailingDelimiter = f.hasTrailingDelimiters(h, l); l.TrailingDelimiter {
-		notes = append(notes, "ignoring the delimiter at the end of each record")
-	}
-	return l, notes, h.failure()
+// inspection is the search for one file's layout.
+type inspection struct {
+	format   *format
+	in       *source.Input
+	head     *head
+	layout   layout
+	warnings []string
 }
 
-// hasTrailingDelimiters reports whether every one of a file's first records has one empty field too many.
-// Only such a habit is excused: in a lone record, the surplus may come from a delimiter in a value.
-func (f *format) hasTrailingDelimiters(h *head, l layout) (found bool) {
-	scanner := f.scanHead(h, l.DataStart, f.dialectOf(l.Delimiter))
+func (i *inspection) warn(format string, args ...any) {
+	i.warnings = append(i.warnings, fmt.Sprintf(format, args...))
+}
+
+func (i *inspection) findLayout() error {
+	options := &i.format.options
+	dialects := i.skipTop()
+	var header *line
+	var dialect *lex.Dialect
+	if options.Header && !options.HeaderOptional {
+		var err error
+		if header, err = i.findHeader(dialects); err != nil {
+			return err
+		}
+	}
+	if header != nil {
+		dialect = header.dialect
+	} else {
+		dialect = i.chooseDialect(dialects)
+		header = i.judgeFirstLine(dialect)
+	}
+	i.useDelimiter(dialect.Delimiter())
+	if header != nil {
+		i.layout.HeaderStart, i.layout.DataStart, i.layout.DataLine, i.layout.Header = header.start, header.end, header.linesAfter, header.fingerprint
+	}
+	shapes := i.firstShapes(dialect)
+	if err := i.placeColumns(header, shapes); err != nil {
+		return err
+	}
+	// Only a habit is excused: in a lone record, a surplus field may come from a delimiter in a value.
+	trailing := shape{fields: i.layout.Fields + 1, endsInDelimiter: true}
+	if len(shapes) > 0 && !slices.ContainsFunc(shapes, func(s shape) bool { return s != trailing }) {
+		i.layout.TrailingDelimiter = true
+		i.warn("ignoring the delimiter at the end of each record")
+	}
+	return nil
+}
+
+// skipTop passes over a byte order mark, a sep= line and the lines of SKIP_HEADER.
+// It returns the dialects that the file may have, the likeliest first.
+func (i *inspection) skipTop() []*lex.Dialect {
+	f, h, l := i.format, i.head, &i.layout
+	if bytes.HasPrefix(h.text, []byte(utf8Mark)) {
+		h.drop(len(utf8Mark))
+	}
+	if f.options.Dialect == "" || f.options.Dialect == schema.CarbonData { // from a database, it would be a value
+		l.Announced = announced(h.text, f.lines())
+	}
+	skipped, dialects := f.options.SkipHeader, f.dialects
+	if l.Announced != "" {
+		skipped, dialects = max(skipped, 1), slices.Concat(f.dialects, f.dialectsOf(l.Announced))
+		if f.options.Delimiter == "" {
+			dialects = slices.Concat(f.dialectsOf(l.Announced), f.dialects)
+		}
+	}
+	h.dropLines(skipped, f.lines())
+	l.HeaderStart, l.DataStart, l.DataLine = h.offset, h.offset, h.line
+	return dialects
+}
+
+// chooseDialect serves a file with no header to go by. CarbonData reads only the first character
+// of a long DELIMITER, and so do we if the first line has that but not the whole.
+func (i *inspection) chooseDialect(dialects []*lex.Dialect) *lex.Dialect {
+	columns := max(len(i.format.options.FileHeader), len(namesRead(i.in.Columns)))
+	if len(dialects) > 1 && i.isCutShort(dialects[1].Delimiter()) && columns > 1 {
+		if first := i.firstLine(dialects[1]); first != nil && len(first.names) > 1 && !first.holdsDelimiter {
+			return dialects[1]
+		}
+	}
+	return dialects[0]
+}
+
+// isCutShort reports whether a delimiter is only the start of DELIMITER.
+func (i *inspection) isCutShort(delimiter string) bool {
+	rest, found := strings.CutPrefix(i.format.options.Delimiter, delimiter)
+	return found && rest != ""
+}
+
+func (i *inspection) useDelimiter(delimiter string) {
+	i.layout.Delimiter = delimiter
+	switch given, announced := i.format.options.Delimiter, i.layout.Announced; {
+	case i.isCutShort(delimiter):
+		i.warn("DELIMITER %q is longer than one character and is not in the first line; only %q is used", given, delimiter)
+	case announced != "" && announced != delimiter:
+		i.warn("splitting fields at %q, though the sep= line names %q", delimiter, announced)
+	case given != "" && given != delimiter:
+		i.warn("splitting fields at %q, as the sep= line says, and not at DELIMITER", delimiter)
+	}
+}
+
+// placeColumns finds each column's field, by FILEHEADER, by the header or by its place in the table.
+func (i *inspection) placeColumns(header *line, shapes []shape) error {
+	names := i.format.options.FileHeader
+	switch {
+	case len(names) > 0:
+	case header != nil:
+		names = header.names
+	default:
+		names = i.in.NamesInOrder(commonestWidth(shapes))
+	}
+	m := i.in.Match(names)
+	fault := m.Ambiguous
+	if len(m.Missing) > 0 {
+		fault = fmt.Errorf("lacks %s: %s%s", source.Plural(len(m.Missing), "column"), source.QuoteSome(m.Missing), missingAdvice(m))
+	}
+	if fault != nil && len(i.format.options.FileHeader) > 0 {
+		return failure.Usage.Errorf("FILEHEADER %w", fault)
+	} else if fault != nil {
+		return source.FormatErrorf(i.layout.DataLine, "the header %v", fault)
+	}
+	i.layout.place(m, len(names))
+	warnings, err := i.in.Bind(m)
+	i.warnings = append(i.warnings, warnings...)
+	return err
+}
+
+// shape is the outline of a record.
+type shape struct {
+	fields          int
+	endsInDelimiter bool
+}
+
+// firstShapes returns those of the rows in the first lines of data.
+func (i *inspection) firstShapes(dialect *lex.Dialect) (shapes []shape) {
+	scanner := i.format.scanHead(i.head, i.layout.DataStart, dialect)
 	defer scanner.Close()
 	for record := scanner.Next(); record != nil && record.Line < headerLines; record = scanner.Next() {
-		if record.IsComment() || record.IsBlank() {
-			continue
+		if i.format.kindOf(record, &i.layout, dialect) == dataRecord && !record.IsBlank() {
+			shapes = append(shapes, shape{record.Len(), endsInDelimiter(record)})
 		}
-		if fields := l.Fields; record.Len() != fields+1 || !endsInDelimiter(record) {
-			return false
-		}
-		found = true
 	}
-	return found
+	return shapes
+}
+
+func commonestWidth(shapes []shape) (width int) {
+	counts := map[int]int{}
+	for _, s := range shapes {
+		if counts[s.fields]++; counts[s.fields] > counts[width] {
+			width = s.fields
+		}
+	}
+	return width
 }

@@ -2,8 +2,6 @@ package csv
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
@@ -15,7 +13,7 @@ type layout struct {
 	Delimiter string `json:"delimiter"`
 	// Fields is the number of fields in a record.
 	Fields int `json:"fields"`
-	// Places holds the field of each column that is read. It is empty when they are in order.
+	// Places holds the field of each column, or -1. It is empty when each field stands at its column's place.
 	Places []int `json:"places,omitempty"`
 	// TrailingDelimiter says that records end with a delimiter that starts no field.
 	TrailingDelimiter bool `json:"trailing_delimiter,omitempty"`
@@ -23,6 +21,14 @@ type layout struct {
 	HeaderStart int64 `json:"header_start,omitempty"`
 	DataStart   int64 `json:"data_start,omitempty"`
 	DataLine    int64 `json:"data_line,omitempty"`
+	// Header is nil if the file has none.
+	Header *fingerprint `json:"header,omitempty"`
+	// Announced is the delimiter that a sep= line names.
+	Announced string `json:"announced,omitempty"`
+	// FooterSize is the length of what SKIP_FOOTER drops, if the file is not a stream.
+	FooterSize int64 `json:"footer_size,omitempty"`
+	// UTF16 says that a byte order mark, and not ENCODING, selects that encoding.
+	UTF16 bool `json:"utf16,omitempty"`
 }
 
 func layoutOf(file source.File) (l layout, err error) {
@@ -32,58 +38,37 @@ func layoutOf(file source.File) (l layout, err error) {
 	return l, nil
 }
 
-// place finds the needed columns among the names of a file's fields, and returns the other names.
-func (l *layout) place(needed, names []string) (extra []string, err error) {
-	if missing := missingFrom(names, needed); len(missing) > 0 {
-		return nil, fmt.Errorf("lacks %s: %s", source.Plural(len(missing), "column"), source.QuoteSome(missing))
-	}
-	places := make(map[string]int, len(needed))
-	for _, name := range needed {
-		places[name] = -1
-	}
-	for field, name := range names {
-		switch place, isNeeded := places[name]; {
-		case place >= 0 && isNeeded:
-			return nil, fmt.Errorf("names the column %q twice, as fields %d and %d; rename one", name, place+1, field+1)
-		case isNeeded:
-			places[name] = field
-		case name != "" || field < len(names)-1: // a last field without a name is only a trailing delimiter
-			extra = append(extra, name)
+// place records where the columns are among so many fields.
+func (l *layout) place(m source.Match, fields int) {
+	l.Fields = fields
+	for column, field := range m.Fields {
+		if field >= 0 && field != column {
+			l.Places = m.Fields
 		}
 	}
-	if l.Fields = len(names); !slices.Equal(needed, names[:len(needed)]) {
-		for _, name := range needed {
-			l.Places = append(l.Places, places[name])
-		}
-	}
-	return extra, nil
 }
 
-func missingFrom(names, needed []string) (missing []string) {
-	present := make(map[string]bool, len(names))
-	for _, name := range names {
-		present[name] = true
+func (l *layout) fieldOf(column int) int {
+	if len(l.Places) == 0 {
+		return column
 	}
-	for _, name := range needed {
-		if !present[name] {
-			missing = append(missing, name)
-		}
-	}
-	return missing
+	return l.Places[column]
 }
 
-// unusedFields lists those that no column reads.
-func (l *layout) unusedFields(columnsRead int) (unused []int) {
+// divideFields returns the fields of the columns that are not constant, in the columns' order, and the other fields.
+func (l *layout) divideFields(columns []source.Column) (read, unused []int) {
 	used := make([]bool, l.Fields)
-	for _, field := range l.Places {
-		used[field] = true
+	for i, column := range columns {
+		if column.Constant == nil {
+			read, used[l.fieldOf(i)] = append(read, l.fieldOf(i)), true
+		}
 	}
 	for field := range used {
-		if inOrder := len(l.Places) == 0 && field < columnsRead; !inOrder && !used[field] {
+		if !used[field] {
 			unused = append(unused, field)
 		}
 	}
-	return unused
+	return read, unused
 }
 
 // fieldCount returns the number of a record's fields, less the one that a trailing delimiter seems to start.

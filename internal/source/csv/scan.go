@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -37,24 +35,36 @@ type scan struct {
 	dialect   *lex.Dialect
 	packer    *convert.Packer
 	unused    []int // the fields that no column reads
+	suspect   [256]bool
 	batch     *batch
 	originals *originals // opened by the first bad record of an encoded file
+	progress  streamProgress
 
 	// origin and firstLine count the bytes and line ends that the scanner starts after.
 	origin, firstLine int64
+	// passed counts what the report is yet to warn of.
+	passed passedOver
 }
 
+type passedOver struct{ blank, headers, reshaped, emptied int64 }
+
+var (
+	headerWarning   = source.Warning{What: "lines skipped because they repeat the header"}
+	reshapedWarning = source.Warning{What: "records with too few or too many fields, padded with NULL or cut as in CarbonData"}
+)
+
 // Scan implements source.Format.
-func (f *format) Scan(ctx context.Context, in *source.Input, request source.Request, sink source.Sink) (source.Report, error) {
-	s := &scan{format: f, ctx: ctx, in: in, request: request, sink: sink, report: source.Report{Start: request.Start, End: request.Start}}
-	err := s.prepare()
-	if err != nil {
+func (f *format) Scan(ctx context.Context, in *source.Input, request source.Request, sink source.Sink) (_ source.Report, err error) {
+	s := &scan{ctx: ctx, in: in, request: request, sink: sink, report: source.Report{Start: request.Start, End: request.Start}}
+	if s.layout, err = layoutOf(in.File); err != nil {
 		return s.report, err
 	}
-	s.batch = f.batches.Get().(*batch)
-	defer s.close()
+	s.format, s.progress.tell = f.of(&s.layout), request.Progress
+	if err = s.prepare(); err != nil {
+		return s.report, err
+	}
 	if in.File.Splittable() {
-		err = s.readChunk()
+		err = s.readAboveFooter()
 	} else {
 		err = s.readStream()
 	}
@@ -62,20 +72,18 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 }
 
 func (s *scan) prepare() (err error) {
-	if s.layout, err = layoutOf(s.in.File); err != nil {
-		return err
+	if s.dialect, err = lex.NewDialect(s.format.options, s.layout.Delimiter); err != nil {
+		return failure.Internal.Errorf("%q was inspected under other options: %w", s.in.File.Location, err)
 	}
-	if s.dialect = s.format.dialectOf(s.layout.Delimiter); s.dialect == nil {
-		return failure.Internal.Errorf("%q was inspected under other options", s.in.File.Location)
-	}
-	s.unused = s.layout.unusedFields(len(namesRead(s.in.Columns)))
-	s.packer, err = s.format.rules.NewPacker(s.dialect, s.in.Columns, s.layout.Places)
+	read, unused := s.layout.divideFields(s.in.Columns)
+	s.unused, s.suspect = unused, s.format.suspectStarts(&s.layout)
+	s.packer, err = s.format.rules.NewPacker(s.dialect, s.in.Columns, read)
 	return failure.Usage.Mark(err)
 }
 
-func (s *scan) close() {
-	if s.batch.reset(); cap(s.batch.rows.Data) <= 32*batchSize {
-		s.format.batches.Put(s.batch)
+func (f *format) recycle(b *batch) {
+	if b.reset(); cap(b.rows.Data) <= 32*batchSize {
+		f.batches.Put(b)
 	}
 }
 
@@ -86,6 +94,26 @@ func (b *batch) reset() {
 
 // reach is how far past its end a scan that is not proven may read.
 func (s *scan) reach() int64 { return max(s.request.End-s.request.Start, 64<<10) }
+
+// readAboveFooter reads the chunk as if the file ended where its footer starts, and the footer belonged to the last record.
+func (s *scan) readAboveFooter() (err error) {
+	size, above := s.in.File.Size, *s.in
+	above.File.Size -= s.layout.FooterSize
+	end := above.File.Size
+	if inFooter := s.request.End - max(s.request.Start, end); inFooter > 0 {
+		s.progress.add(inFooter)
+	}
+	if s.in, s.request.End = &above, min(s.request.End, end); s.request.Start < end {
+		err = s.readChunk()
+	}
+	if s.report.Start >= end && s.request.Start > 0 {
+		s.report.Start = size
+	}
+	if s.report.End >= end {
+		s.report.End = size
+	}
+	return err
+}
 
 func (s *scan) readChunk() (err error) {
 	stored := s.in.Cursor(s.ctx)
@@ -103,35 +131,22 @@ func (s *scan) readChunk() (err error) {
 		s.report.Start, stored.GiveUp = s.origin, s.request.End+s.reach()
 	}
 	stored.At, stored.Goal, stored.Progress = s.origin, s.request.End, s.request.Progress
-	if skipped := min(s.origin, s.request.End) - s.request.Start; skipped > 0 && s.request.Progress != nil {
-		s.request.Progress(skipped)
+	if skipped := min(s.origin, s.request.End) - s.request.Start; skipped > 0 {
+		s.progress.add(skipped)
 	}
-	return s.readRecords(stored, s.request.End)
+	scanner := s.newScanner(stored)
+	defer scanner.Close()
+	return s.readRecords(scanner, s.request.End)
 }
 
-func (s *scan) readStream() error {
-	decode := func(stream io.Reader) io.Reader { return s.format.decode(stream, source.StreamBuffer) }
-	text := s.in.ReadAhead(s.ctx, s.decompressorMemory(), decode, s.request.Progress)
-	defer text.Close()
-	s.origin, s.firstLine = s.layout.DataStart, s.layout.DataLine
-	_, err := io.CopyN(io.Discard, text, s.origin)
-	if err == nil {
-		err = s.readRecords(text, math.MaxInt64)
-		s.report.End = s.in.File.Size
-	}
-	if short, ok := errors.AsType[*source.MemoryError](err); ok {
-		short.Need *= s.format.decompressors()
-	}
-	return err
+func (s *scan) newScanner(text io.Reader) *lex.Scanner {
+	return lex.NewScanner(text, s.dialect, lex.Limits{Bytes: source.MaxRecordSize, Held: s.request.MaxRecord, Fields: s.format.options.MaxColumns})
 }
-
-func (s *scan) decompressorMemory() int64 { return s.request.Memory / s.format.decompressors() }
 
 // readRecords reads the records that start before end.
-func (s *scan) readRecords(text io.Reader, end int64) error {
-	limits := lex.Limits{Bytes: source.MaxRecordSize, Held: s.request.MaxRecord, Fields: s.format.options.MaxColumns}
-	scanner := lex.NewScanner(text, s.dialect, limits)
-	defer scanner.Close()
+func (s *scan) readRecords(scanner *lex.Scanner, end int64) (err error) {
+	s.batch = s.format.batches.Get().(*batch)
+	defer s.format.recycle(s.batch)
 	allDecodable := false
 	for s.origin+scanner.Offset() < end {
 		record := scanner.Next()
@@ -141,21 +156,47 @@ func (s *scan) readRecords(text io.Reader, end int64) error {
 		if ready := scanner.Batch(); ready != nil {
 			allDecodable = s.format.rules.Decodable(ready)
 		}
-		switch {
-		case record.IsComment():
-		case record.IsBlank() && s.format.options.SkipEmptyLines:
-			s.report.BlankLines++
-		default:
-			if err := s.convert(record, allDecodable); err != nil {
-				return err
-			}
+		kind := dataRecord
+		if s.suspect[record.FirstByte()] {
+			kind = s.format.kindOf(record, &s.layout, s.dialect)
+		}
+		if kind == dataRecord {
+			err = s.convert(record, allDecodable)
+		} else {
+			err = s.pass(kind, scanner)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return cmp.Or(s.flush(), s.finish(scanner))
+}
+
+// pass passes over a record that is not a row.
+func (s *scan) pass(kind recordKind, scanner *lex.Scanner) error {
+	switch kind {
+	case blankLine:
+		s.passed.blank++
+	case repeatedHeader:
+		s.passed.headers++
+	case endOfData:
+		return cmp.Or(s.flush(), s.readPastEnd(scanner))
+	case dataRecord, commentLine:
+	}
+	return nil
+}
+
+// finish brings the report up to the scanner, and explains what stopped that, if anything did.
+func (s *scan) finish(scanner *lex.Scanner) error {
 	s.report.End, s.report.Lines = s.origin+scanner.Offset(), s.firstLine+scanner.Line()
-	if scanner.Err() != nil {
+	s.report.Warnings.Add(source.BlankLine, s.passed.blank)
+	s.report.Warnings.Add(headerWarning, s.passed.headers)
+	s.report.Warnings.Add(reshapedWarning, s.passed.reshaped)
+	s.report.Warnings.Add(source.EmptyPartitionValue, s.passed.emptied)
+	if s.passed = (passedOver{}); scanner.Err() != nil {
 		return s.format.scannerError(scanner, s.report.Lines+1)
 	}
-	return s.flush()
+	return nil
 }
 
 // convert adds a record to the batch, rejects it, or under Force does both.
@@ -181,7 +222,7 @@ func (s *scan) convert(record *lex.Record, decodable bool) (err error) {
 	}
 	rows.Data, rows.Ends = data, append(rows.Ends, uint32(len(data)))
 	s.batch.offsets = append(s.batch.offsets, s.origin+record.Offset)
-	s.report.EmptyPartitionValues += int64(s.packer.Emptied)
+	s.passed.emptied += int64(s.packer.Emptied)
 	if len(data) < batchSize {
 		return nil
 	}
@@ -242,9 +283,6 @@ func (s *scan) reject(record *lex.Record, fault *source.BadRecord, raw []byte) (
 	}
 	s.report.BadRecords++
 	fault.Line, fault.Raw = s.firstLine+record.Line+1, raw
-	fault.Hint = cmp.Or(s.recordHint(record, fault), fault.Hint)
+	fault.Hint = s.advise(record, fault)
 	return s.sink.Reject(*fault)
 }
-
-// lineEnd is what ends a last line that lacks one, when it is saved.
-func (f *format) lineEnd() []byte { return []byte(cmp.Or(f.options.LineSeparator, "\n")) }

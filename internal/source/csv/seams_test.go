@@ -24,6 +24,12 @@ var seamOptions = []sourcetest.Options{
 	{"trim": "true"},
 	{"line_separator": `\r\n`},
 	{"line_separator": `\n\n`, "header": "false"},
+	{"escape_unenclosed_field": `\`, "skip_footer": "2"},
+	{"quotechar": "", "skip_header": "1", "fileheader": "id,note,tag"},
+	{"dialect": "mysql", "delimiter": ",", "quotechar": `"`},
+	{"dialect": "postgres_text", "delimiter": ",", "header": "false", "skip_footer": "1"},
+	{"delimiter": ",,", "header": "false"},
+	{"dialect": "carbondata"},
 }
 
 // tangledCSV returns records whose quoted fields look like records, with one in so many
@@ -41,7 +47,7 @@ func tangledCSV(random *rand.Rand, records, damagedOneIn int) (text string, rows
 		fmt.Fprintf(&b, `%d,"%s",%s`, id, strings.ReplaceAll(note.String(), `"`, `""`), tag)
 		rows = append(rows, fmt.Sprintf("%d <%s> <%s>", id, note.String(), tag))
 		if damagedOneIn > 0 && random.IntN(damagedOneIn) == 0 {
-			b.WriteString(pick(`"`, `,"`, `\"`, ",", "\nx", "\n#\"", "\xff", "\n \"", "\n,,"))
+			b.WriteString(pick(`"`, `,"`, `\"`, ",", "\nx", "\n#\"", "\xff", "\n \"", "\n,,", `\`, `\\`, "\nid,note,tag", "\n\\.\n"))
 		}
 		b.WriteString(pick("\n", "\r\n", "\r\n", "\r", "\n\n"))
 	}
@@ -49,12 +55,12 @@ func tangledCSV(random *rand.Rand, records, damagedOneIn int) (text string, rows
 }
 
 func TestAnyChunkSizeGivesTheSameAsOnePass(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(156) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			options, damage := seamOptions[seed%6], []int{0, 2, 10, 100}[seed/6%4]
+			options, damage := seamOptions[seed%12], []int{0, 2, 10, 100}[seed/12%4]
 			records, least := 1+random.IntN(20), int64(1)
-			if seed >= 96 {
+			if seed >= 132 {
 				records, least = 1500, 500
 			}
 			text, rows := tangledCSV(random, records, damage)
@@ -78,6 +84,16 @@ func TestGuessesAreRightOnUsualText(t *testing.T) {
 		f := sourcetest.MustInspect(t, sourcetest.Spec(t, noteColumns, nil), "data.csv", "id,note,tag\n"+strings.Repeat(record, 3000))
 		if all, redone, err := f.ScanInChunks(t, 1021); err != nil || len(all.Kept) != 3000 || redone > 0 {
 			t.Errorf("%s: %d rows, %d chunks scanned twice, %v", name, len(all.Kept), redone, err)
+		}
+	}
+}
+
+func TestGuessesStepOverEscapedLineEnds(t *testing.T) {
+	for _, record := range []string{"1\ta\\\n2\\\tb\t\\\\\n", "1\t\\\\\\\r\n\tc\r\n"} {
+		spec := sourcetest.Spec(t, noteColumns, options("header", "false", "delimiter", `\t`, "escape_unenclosed_field", `\`))
+		f := sourcetest.MustInspect(t, spec, "data.csv", strings.Repeat(record, 500))
+		if all, redone, err := f.ScanInChunks(t, 101); err != nil || len(all.Kept) != 500 || redone > 0 {
+			t.Errorf("%q: %d rows, %d chunks scanned twice, %v", record, len(all.Kept), redone, err)
 		}
 	}
 }

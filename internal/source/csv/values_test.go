@@ -154,7 +154,7 @@ func TestCSVConstantsAndPartitionValues(t *testing.T) {
 	spec.Constants, spec.PartitionColumns = map[string]*string{"day": new("2024-01-31"), "gone": nil}, 3
 	all, _, err := sourcetest.Load(t, spec, "data.csv", "city,id\nOslo,1\n,2\n")
 	want := []string{"1 2024-01-31 NULL <Oslo>", "2 2024-01-31 NULL NULL"}
-	if err != nil || !slices.Equal(all.Kept, want) || all.Report.EmptyPartitionValues != 1 {
+	if err != nil || !slices.Equal(all.Kept, want) || all.Report.Warnings.Count(source.EmptyPartitionValue) != 1 {
 		t.Errorf("got %q, %+v, %v", all.Kept, all.Report, err)
 	}
 }

@@ -31,6 +31,9 @@ func (r *Record) Content() []byte { return r.Text[r.start:r.end] }
 // Raw returns the record with its line end, if it has one.
 func (r *Record) Raw() []byte { return r.Text[r.start:r.next] }
 
+// FirstByte returns that of the record or, if it is empty, of its line end.
+func (r *Record) FirstByte() byte { return r.Text[r.start] }
+
 // IsComment reports whether the record is a comment line.
 func (r *Record) IsComment() bool {
 	return int(r.Text[r.start]) == r.dialect.comment && r.start < r.end
