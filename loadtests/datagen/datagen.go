@@ -1,4 +1,4 @@
-// Package datagen generates CSV input for tests and benchmarks. The same Spec
+// Package datagen generates CSV or JSON Lines for tests and benchmarks. The same Spec
 // always gives the same rows, however many files they are written to.
 package datagen
 
@@ -36,6 +36,8 @@ type Spec struct {
 	Seed  uint64
 	// Keys may be set for the sales shape only. Empty means Uniform.
 	Keys Keys
+	// JSON asks for JSON Lines, which have no header line, in place of CSV.
+	JSON bool
 }
 
 func (s Spec) validate() error {
@@ -77,7 +79,7 @@ func (s Spec) WriteFiles(dir string, count int) ([]string, error) {
 	digits := max(5, len(strconv.Itoa(count)))
 	paths := make([]string, count)
 	for i := range paths {
-		paths[i] = filepath.Join(dir, fmt.Sprintf("part-%0*d.csv", digits, i))
+		paths[i] = filepath.Join(dir, fmt.Sprintf("part-%0*d%s", digits, i, generator.extension))
 		file, err := os.Create(paths[i])
 		if err != nil {
 			return nil, err
@@ -105,10 +107,11 @@ func makeEmptyDir(dir string) error {
 type rowFunc func(out *record, i int64)
 
 type generator struct {
-	header string
-	row    rowFunc
-	next   int64
-	out    record
+	extension, header string
+	json              *jsonLines // nil for CSV
+	row               rowFunc
+	next              int64
+	out               record
 }
 
 func (s Spec) newGenerator() *generator {
@@ -116,10 +119,15 @@ func (s Spec) newGenerator() *generator {
 	for i, column := range s.Shape.Columns {
 		names[i] = column.Name
 	}
-	return &generator{
-		header: strings.Join(names, ",") + "\n",
-		row:    s.Shape.start(random{rand.New(rand.NewPCG(s.Seed, 1))}, s),
+	g := &generator{
+		extension: ".csv",
+		header:    strings.Join(names, ",") + "\n",
+		row:       s.Shape.start(random{rand.New(rand.NewPCG(s.Seed, 1))}, s),
 	}
+	if s.JSON {
+		g.extension, g.header, g.json = ".jsonl", "", newJSONLines(s.Shape.Columns)
+	}
+	return g
 }
 
 // write writes the header, then the rows not yet written that come before row end.
@@ -128,8 +136,11 @@ func (g *generator) write(w io.Writer, end int64) error {
 	g.out.buf = append(g.out.buf[:0], g.header...)
 	for {
 		for ; g.next < end && len(g.out.buf) < flushSize; g.next++ {
+			start := len(g.out.buf)
 			g.row(&g.out, g.next)
-			g.out.end()
+			if g.out.end(); g.json != nil {
+				g.out.buf = g.json.respell(g.out.buf, start)
+			}
 		}
 		if _, err := w.Write(g.out.buf); err != nil || g.next == end {
 			return err

@@ -1,7 +1,8 @@
-// Command gen writes seeded CSV data for tests and benchmarks.
+// Command gen writes seeded CSV or JSON Lines for tests and benchmarks.
 //
 //	gen -shape sales -rows 1000 > sales.csv
 //	gen -shape sales -keys zipf -files 100 -out data/sales
+//	gen -shape lineitem -jsonl -out data/lineitem
 //	gen -list
 package main
 
@@ -22,6 +23,7 @@ var (
 	keys      = flag.String("keys", "", fmt.Sprint("the distribution of the sales shape's keys: one of ", datagen.Distributions()))
 	out       = flag.String("out", "", "a new or empty folder for the files (default: standard output)")
 	files     = flag.Int("files", 1, "the number of files to write into -out")
+	jsonLines = flag.Bool("jsonl", false, "write the same rows as JSON Lines")
 	list      = flag.Bool("list", false, "describe every shape as JSON, and write no data")
 	ddl       = flag.Bool("ddl", false, "print the shape's CREATE TABLE, and write no data")
 )
@@ -42,7 +44,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	spec := datagen.Spec{Shape: shape, Rows: *rows, Seed: *seed, Keys: datagen.Keys(*keys)}
+	spec := datagen.Spec{Shape: shape, Rows: *rows, Seed: *seed, Keys: datagen.Keys(*keys), JSON: *jsonLines}
 	if *rows == -1 {
 		spec.Rows = shape.Rows
 	}
