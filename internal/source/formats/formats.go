@@ -4,6 +4,7 @@ package formats
 import (
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/csv"
+	"github.com/carbonload/carbonload/internal/source/json"
 	"github.com/carbonload/carbonload/internal/source/parquet"
 	"github.com/carbonload/carbonload/internal/storage"
 )
@@ -12,6 +13,7 @@ import (
 func NewReader(store storage.Store, spec source.Spec) (*source.Reader, error) {
 	return source.NewReader(store, spec,
 		csv.Driver,
+		json.Driver,
 		parquet.Driver,
 	)
 }
