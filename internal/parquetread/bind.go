@@ -180,8 +180,11 @@ func members(t schema.Type) []Column {
 }
 
 func mismatch(n *node, t schema.Type, path string) error {
-	return failure.BadInput.Errorf("column %q is %s in the Parquet file, which does not widen safely to %s; "+
-		"change the column's type in the table, or cast it when writing the file", path, n, t)
+	fix := "change the column's type in the table, or cast it when writing the file"
+	if _, ok := castConverter(n, t); ok {
+		fix = "CAST='true' loads each value that fits, or change the column's type in the table"
+	}
+	return failure.BadInput.Errorf("column %q is %s in the Parquet file, which does not widen safely to %s; %s", path, n, t, fix)
 }
 
 func listNames(group *node, prefix string) string {

@@ -25,6 +25,7 @@ type Fault struct {
 // The reasons for a Fault.
 const (
 	reasonRange    = "out of range"
+	reasonInexact  = "not exact in the column's type"
 	ReasonTooExact = "finer than a microsecond"
 )
 
@@ -43,6 +44,7 @@ const (
 	asLegacyDate
 	asTimestamp
 	int96AsTimestamp
+	byCast
 )
 
 const (
@@ -59,15 +61,19 @@ type converter struct {
 	// least and most bound the words that asInteger takes.
 	least, most int64
 	decimal     *decimalScaler
+	cast        *caster
 	unit        time.Duration
 	// zone is set when timestamps are local, and legacy when they are in Spark's legacy calendar.
 	zone   *datetime.Zone
 	legacy *legacyClock
 }
 
-// newConverter reports false unless the stored type widens safely to t.
+// newConverter reports false unless the stored type widens safely to t, or may be cast to it.
 func (r *Reader) newConverter(n *node, t schema.Type) (converter, bool) {
 	c, ok := converterFor(n, t)
+	if !ok && r.options.Cast {
+		return castConverter(n, t)
+	}
 	if !ok || t.Kind != schema.Date && t.Kind != schema.Timestamp {
 		return c, ok
 	}
@@ -216,6 +222,8 @@ func (c *converter) pack(dst []byte, v *values, i int) ([]byte, *Fault) {
 		return c.packTimestamp(dst, v.words[i])
 	case int96AsTimestamp:
 		return c.packInt96(dst, v.bytes(i))
+	case byCast:
+		return c.cast.pack(dst, v, i)
 	}
 	return row.AppendNull(dst), nil
 }

@@ -40,6 +40,8 @@ type Options struct {
 	Scratch string
 	// MissingIsNull reads a column or struct member that the file lacks as NULL.
 	MissingIsNull bool
+	// Cast admits a number into any numeric column, and an integer into a BOOLEAN. A value that would change is a Fault.
+	Cast bool
 	// Zone applies to timestamps that the file marks as local. It also stands for the zone of
 	// a Spark that wrote its legacy calendar without naming one. Nil means UTC.
 	Zone *datetime.Zone
@@ -68,8 +70,21 @@ type Reader struct {
 
 // Open reads a file's footer and matches its columns with the wanted ones.
 func Open(source io.ReaderAt, size int64, columns []Column, options Options) (*Reader, error) {
+	return OpenChoosing(source, size, func([]string) ([]Column, error) { return columns, nil }, options)
+}
+
+// OpenChoosing is Open for a caller that chooses the columns once it knows the names of the file's.
+func OpenChoosing(source io.ReaderAt, size int64, choose func(names []string) ([]Column, error), options Options) (*Reader, error) {
 	options.Memory = cmp.Or(options.Memory, defaultMemory)
 	file, err := openFile(source, size, options.Memory)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(file.root.children))
+	for i, child := range file.root.children {
+		names[i] = child.name
+	}
+	columns, err := choose(names)
 	if err != nil {
 		return nil, err
 	}

@@ -29,14 +29,17 @@ func (n *Notation) Reason(p Problem, t schema.Type) string {
 	}
 }
 
-// LongMemberHint replaces the Hint for a string that is TooLong inside a nested value, which no option admits.
-const LongMemberHint = "shorten it: only a column of its own can hold a longer string"
+// The hints for a string that is TooLong: a column's, and one inside a nested value, which no option admits.
+const (
+	LongStringHint = "name the column in the table property LONG_STRING_COLUMNS"
+	LongMemberHint = "shorten it: only a column of its own can hold a longer string"
+)
 
 // Hint says how to mend text that has a problem. It names an option only if the text
 // was read under it, and it only advises: no guess made here decides a value.
 func (n *Notation) Hint(p Problem, t schema.Type, text string) string {
 	if p == TooLong {
-		return "name the column in the table property LONG_STRING_COLUMNS"
+		return LongStringHint
 	}
 	if fitting := n.fittingOptions(t, text); len(fitting) > 0 {
 		return "it would fit " + strings.Join(fitting, " or ")

@@ -107,6 +107,9 @@ func (c *valueChecker) checkValue(t *schema.Type, payload []byte, long bool) *so
 			continue
 		}
 		if fault := c.checkValue(&t.Fields[i%len(t.Fields)].Type, part, false); fault != nil {
+			if fault.Hint == value.LongStringHint {
+				fault.Hint = value.LongMemberHint
+			}
 			return fault
 		}
 	}
@@ -118,8 +121,7 @@ func checkText(t *schema.Type, text []byte, long bool) *source.BadRecord {
 	case !utf8.Valid(text):
 		return &source.BadRecord{Value: value.Excerpt(text), Reason: "not valid UTF-8", Hint: "load it into a BINARY column"}
 	case !long && value.IsLong(text):
-		var notation value.Notation
-		return &source.BadRecord{Value: value.Excerpt(text), Reason: notation.Reason(value.TooLong, *t), Hint: notation.Hint(value.TooLong, *t, "")}
+		return &source.BadRecord{Value: value.Excerpt(text), Reason: new(value.Notation).Reason(value.TooLong, *t), Hint: value.LongStringHint}
 	}
 	return nil
 }

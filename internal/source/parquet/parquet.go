@@ -3,10 +3,10 @@
 package parquet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -24,8 +24,9 @@ var Driver = source.Driver{
 const largestInspected = 256 << 20
 
 type format struct {
-	force, ownBlocks bool
-	zone             *datetime.Zone
+	force, ownBlocks    bool
+	missingIsNull, cast bool
+	zone                *datetime.Zone
 }
 
 func newFormat(spec source.Spec) (source.Format, error) {
@@ -33,7 +34,7 @@ func newFormat(spec source.Spec) (source.Format, error) {
 	if err != nil {
 		return nil, fmt.Errorf("TIMEZONE %w", err)
 	}
-	return &format{force: spec.Force, ownBlocks: spec.OwnBlocks, zone: zone}, nil
+	return &format{force: spec.Force, ownBlocks: spec.OwnBlocks, missingIsNull: spec.MissingIsNull || spec.OwnBlocks, cast: spec.CSV.Cast, zone: zone}, nil
 }
 
 // Inspect checks that a file's columns fit the table's.
@@ -41,35 +42,59 @@ func (f *format) Inspect(_ context.Context, in *source.Input, memory int64) (sou
 	found := source.Inspection{Access: source.Paged}
 	reader, err := f.open(in, memory, "")
 	if short, ok := errors.AsType[*parquetread.MemoryError](err); ok && short.Need > largestInspected {
-		return found, nil // a scan may have that memory, and makes the same checks
+		found.Layout = layout{Unchecked: true} // a scan may have that memory
+		return found, nil
 	}
 	if err != nil {
-		return found, explain(withFolderHint(err, in.File))
+		return found, explain(err)
 	}
-	if extra := reader.Unused(); len(extra) > 0 {
-		found.Warnings = []string{source.ExtraColumnsWarning(extra)}
-	}
-	return found, nil
+	found.Warnings, err = in.JudgeExtra(reader.Unused())
+	return found, err
+}
+
+// layout is absent unless Inspect left its checks to the scans.
+type layout struct {
+	Unchecked bool `json:"unchecked"`
 }
 
 // Header implements source.Format.
 func (*format) Header(context.Context, *source.Input, int64) ([]byte, error) { return nil, nil }
 
 func (f *format) open(in *source.Input, memory int64, scratch string) (*parquetread.Reader, error) {
+	options := parquetread.Options{Memory: memory, Scratch: scratch, MissingIsNull: f.missingIsNull, Cast: f.cast, Zone: f.zone}
+	choose := func(names []string) ([]parquetread.Column, error) { return chooseColumns(in, names) }
+	reader, err := parquetread.OpenChoosing(in, in.File.Size, choose, options)
+	if _, ok := errors.AsType[*parquetread.MissingColumnError](err); ok {
+		err = fmt.Errorf("%w; %s", err, missingHint)
+	}
+	return reader, err
+}
+
+const missingHint = "MISSING_COLUMNS='NULL' loads what a file lacks as NULL"
+
+// chooseColumns binds the input's columns to the names that a file has.
+func chooseColumns(in *source.Input, names []string) ([]parquetread.Column, error) {
+	match := in.Match(names)
+	if len(match.Missing) > 0 && match.Ambiguous == nil {
+		message := fmt.Sprintf("the Parquet file has no column %s (columns are matched by name; it has %s)",
+			source.QuoteSome(match.Missing), cmp.Or(source.QuoteSome(names), "none"))
+		if match.Found > 0 {
+			message += "; " + missingHint
+		}
+		return nil, source.FormatErrorf(0, "%s", message)
+	}
+	match.Extra = nil // they are judged later, together with the members of structs
+	if _, err := in.Bind(match); err != nil {
+		return nil, err
+	}
 	wanted := make([]parquetread.Column, len(in.Columns))
 	for i, column := range in.Columns {
 		wanted[i] = parquetread.Column{Name: column.Name, Type: column.Type, Constant: column.Constant}
+		if field := match.Fields[i]; field >= 0 && strings.ToLower(names[field]) != column.Name {
+			wanted[i].Name = names[field]
+		}
 	}
-	return parquetread.Open(in, in.File.Size, wanted, parquetread.Options{Memory: memory, Scratch: scratch, MissingIsNull: f.ownBlocks, Zone: f.zone})
-}
-
-// withFolderHint helps with the output of Spark or Hive, which keep a partition column only in folders' names.
-func withFolderHint(err error, file source.File) error {
-	missing, ok := errors.AsType[*parquetread.MissingColumnError](err)
-	if !ok || !strings.Contains(strings.ToLower(filepath.ToSlash(file.Location)), "/"+missing.Column+"=") {
-		return err
-	}
-	return fmt.Errorf("%w; values are not taken from folders' names, so load each folder with PARTITION (%s='...')", err, missing.Column)
+	return wanted, nil
 }
 
 // explain turns an error of package parquetread into one of package source.

@@ -182,7 +182,7 @@ func TestPartitionValues(t *testing.T) {
 	data := parquetBlock(t, "(id INT, city STRING, n INT)", blocktest.Pack(1, "Oslo", 0), blocktest.Pack(2, "", 0))
 
 	load := newParquetLoad(t, data, "(id BIGINT) PARTITIONED BY (n INT, city STRING)", source.Spec{Constants: map[string]*string{"n": new("9")}})
-	if report := load.scanWhole(t); report.EmptyPartitionValues != 1 {
+	if report := load.scanWhole(t); report.Warnings.Count(source.EmptyPartitionValue) != 1 {
 		t.Errorf("report %+v, want one empty partition value", report)
 	}
 	blocktest.Equal(t, "a load", load.rows, [][]byte{blocktest.Pack(1, 9, "Oslo"), blocktest.Pack(2, 9, nil)})
@@ -211,18 +211,6 @@ func TestARowTooLongAsksForMoreMemory(t *testing.T) {
 		request.Memory = short.Need
 	}
 	blocktest.Equal(t, "rows", l.rows, want)
-}
-
-func TestColumnThatOnlyAFolderNames(t *testing.T) {
-	l := newParquetLoad(t, parquetBlock(t, "(id INT)", blocktest.Pack(1)), "(id INT) PARTITIONED BY (day DATE)", source.Spec{})
-	moved := l.file
-	moved.Location = filepath.Join(t.TempDir(), "Day=2026-01-01", "0.parquet")
-	blocktest.Check(t, os.Mkdir(filepath.Dir(moved.Location), 0o700))
-	blocktest.Check(t, os.Rename(l.file.Location, moved.Location))
-	_, _, err := l.reader.Inspect(t.Context(), []source.File{moved})
-	if failure.ClassOf(err) != failure.BadInput || !strings.Contains(err.Error(), "load each folder with PARTITION (day='...')") {
-		t.Error(err)
-	}
 }
 
 func TestTheFormatKeepsTheContract(t *testing.T) {

@@ -24,6 +24,8 @@ type scan struct {
 	offsets []int64
 	// progress is how many of the chunk's bytes have been reported.
 	progress int64
+	// emptied counts the empty partition values that became NULL.
+	emptied int64
 }
 
 // Scan needs no guess at where a chunk starts, since the file's footer alone decides its rows.
@@ -33,6 +35,11 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 	reader, err := f.open(in, request.Memory, request.Scratch)
 	if err != nil {
 		return s.report, explain(err)
+	}
+	if len(in.File.Layout) > 0 {
+		if _, err := in.JudgeExtra(reader.Unused()); err != nil {
+			return s.report, err
+		}
 	}
 	s.rows = parquetread.Range{Start: reader.RowAt(request.Start), End: reader.RowAt(request.End)}
 	s.checker = newValueChecker(in.Columns, !f.ownBlocks)
@@ -46,6 +53,7 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 		return s.report, cmp.Or(takeErr, explain(err))
 	}
 	s.advance(1)
+	s.report.Warnings.Add(source.EmptyPartitionValue, s.emptied)
 	return s.report, nil
 }
 
@@ -86,7 +94,7 @@ func (s *scan) take(batch *parquetread.Batch) error {
 			rows.Append(batch.Row(i))
 		}
 		s.offsets = append(s.offsets, batch.First+int64(i))
-		s.report.EmptyPartitionValues += found.emptied
+		s.emptied += found.emptied
 	}
 	s.advance(float64(s.report.Lines) / float64(s.rows.Len()))
 	if rows.Len() == 0 {
