@@ -68,8 +68,11 @@ func TestExports(t *testing.T) {
 		{"exact names win", "Code:,Label:\ncode,label\na,b\nc,d\n", nil, two, "1 title line"},
 		{"a missing column", "label\nb\n", options("missing_columns", "null"), "NULL <b>", ""},
 		{"a title that names a column", "code\ncode;label\na;b\nc;d\n", options("missing_columns", "null"), two, "1 title line"},
+		{"bare escapes", "code,label\n\\\\N,\\N\na\\\nb\\,,\\t\\\\\n", options("escape_unenclosed_field", `\`), "<\\N> NULL|<a\nb,> <\t\\>", ""},
 		{"postgres_csv", "\\N,\"\"\n,\n", options("dialect", "postgres_csv"), "<\\N> <>|NULL NULL", ""},
 		{"postgres_csv with a header", "label,code\nb,a\nd,c\n", options("dialect", "postgres_csv"), two, "as a header"},
+		{"postgres_text", "\"\\101\\x42\t\\N\n\t\n\\\\.\t\n\\.\n\n-- done\n", options("dialect", "postgres_text"), "<\"AB> NULL|<> <>|<\\.> <>", ""},
+		{"mysql", "a\r\\\n\\\t\\0\t\"b\r\n", options("dialect", "mysql"), "<a\r\n\t\x00> <\"b\r>", ""},
 		{"mysql, enclosed", "\"a\\\"\\\n\\0\",\\N\n", options("dialect", "mysql", "delimiter", ",", "quotechar", `"`), "<a\"\n\x00> NULL", ""},
 		{"hive", "\"a\\t\x01\\N\n\x01\n", options("dialect", "hive"), "<\"a\\t> NULL|<> <>", ""},
 		{"carbondata", "code,label\n#x\n\"a\\\"\"\n\nc,d,e\n", options("dialect", "carbondata"), "<a\"> NULL|NULL NULL|<c> <d>", "as in CarbonData: 3"},
@@ -130,6 +133,7 @@ func TestRedirectedRecordsLoadUnderTheSameOptions(t *testing.T) {
 		{"sep=~\nid~item\n1~nut\nx~bolt", nil},
 		{"sep=~\nNr~Ding\n1~nut\nx~bolt\n", options("skip_header", "2", "fileheader", "id,item")},
 		{"item,id\nnut,1\nbolt,x\n", options("dialect", "postgres_csv")},
+		{"1\tnut\nx\tbol\\164\n\\.\n", options("dialect", "postgres_text")},
 		{"id::item~1::nut~x::bolt~end~", options("delimiter", "::", "line_separator", "~", "skip_footer", "1")},
 	} {
 		for name, stored := range storedForms(t, c.text) {

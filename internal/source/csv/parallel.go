@@ -77,6 +77,9 @@ func (s *scan) readInParallel(parsers int) error {
 			return err
 		}
 		s.progress.add(untold.Swap(0))
+		for range parsers { // every job before the one that stopped has ended, and no later one had a turn
+			s.report.Warnings.Merge((<-p.idle).packer.Warnings())
+		}
 		return s.finish(scanner)
 	})
 	if _, short := errors.AsType[*source.MemoryError](err); short && resumable {

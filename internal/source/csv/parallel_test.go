@@ -43,6 +43,13 @@ func TestParallelParsersGiveTheSameAsOne(t *testing.T) {
 	}
 }
 
+func TestParallelParsersCountWarningsAboutValues(t *testing.T) {
+	f := sourcetest.MustInspect(t, sourcetest.Spec(t, "b BINARY", nil), "data.gz", sourcetest.Gzip("b\n"+strings.Repeat("\\x6869\n", 60_000)))
+	if err := requireSameInParallel(t, f, 0); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestParallelParsersMeetAFaultInOrder(t *testing.T) {
 	rows := strings.Repeat("1\tnut\n", 100_000)
 	for want, stored := range map[string]string{

@@ -68,6 +68,7 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 	} else {
 		err = s.readStream()
 	}
+	s.report.Warnings.Merge(s.packer.Warnings())
 	return s.report, err
 }
 

@@ -91,9 +91,6 @@ func (d *Dialect) Delimiter() string { return d.delimiter }
 // OpeningQuote returns the byte that starts a quoted field, or -1 if none does.
 func (d *Dialect) OpeningQuote() int { return d.quote }
 
-// Quote returns the character around quoted fields.
-func (d *Dialect) Quote() byte { return byte(d.quote) }
-
 func startsWith(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && text[0] == prefix[0] && string(text[:len(prefix)]) == prefix
 }
