@@ -14,7 +14,7 @@ const (
 )
 
 var (
-	leadingNumber = regexp.MustCompile(`^` + numberPattern + `\b`)
+	leadingNumber = regexp.MustCompile(`^` + numberPattern + `(?i:[ysldf]|bd)?\b`)
 	wholeNumber   = regexp.MustCompile(`^[+-]?` + numberPattern + `$`)
 
 	errEncoding = errors.New("this is not UTF-8 text; save the script as UTF-8")
@@ -116,8 +116,11 @@ func (l *lexer) scan() (tokenKind, string, error) {
 		return l.word()
 	}
 	switch rest[:min(len(rest), 2)] {
-	case "<=", ">=", "<>", "!=", "==":
+	case "<=", ">=", "<>", "!=", "==", "||", "::", "=>", "->":
 		width = 2
+	}
+	if strings.HasPrefix(rest, "<=>") {
+		width = 3
 	}
 	l.offset += width
 	switch {

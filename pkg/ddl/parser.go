@@ -42,6 +42,8 @@ type parser struct {
 	locator locator
 	token   token
 	err     *Error
+	// depth counts the expressions that are open.
+	depth int
 }
 
 // statementRules holds each statement's opening words, and the rule for the rest of it.

@@ -1,0 +1,114 @@
+package expr
+
+import (
+	"github.com/carbonload/carbonload/internal/expr/decimal"
+	"github.com/carbonload/carbonload/pkg/row"
+)
+
+// MaxComputedBytes is the most that the values computed for one row may take, all together.
+const MaxComputedBytes = 32 << 20
+
+// eval computes a payload for the present row. It returns nil for NULL, and after Evaluator.fail.
+type eval func(*Evaluator) []byte
+
+// Evaluator applies a Program to rows. Each goroutine needs its own.
+type Evaluator struct {
+	program *Program
+	file    []byte
+	slots   [][]byte
+	// buffer holds the values computed for the present row. It is never nil, so neither is an empty value in it.
+	buffer []byte
+	// stack holds the arguments of the functions that are being evaluated.
+	stack [][]byte
+	// problem is the first that the present expression met.
+	problem *problem
+	culprit string
+	faults  []Fault
+}
+
+// NewEvaluator returns an evaluator whose input_file_name is empty.
+func (p *Program) NewEvaluator() *Evaluator {
+	return &Evaluator{program: p, file: []byte{}, slots: make([][]byte, p.slots), buffer: make([]byte, 0, 1024)}
+}
+
+// SetFile sets the value of input_file_name.
+func (e *Evaluator) SetFile(name string) { e.file = append(e.file[:0], name...) }
+
+// Append appends the results for one input row to dst, as one row, and reports whether it did.
+//
+// A result that fails is NULL in that row and has a fault, so the caller must drop the row unless
+// such NULLs were asked for. A filter that fails has a fault too, and nothing is appended.
+// The faults are valid until the next call.
+func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []Fault) {
+	p := e.program
+	e.buffer, e.faults = e.buffer[:0], e.faults[:0]
+	columns := e.slots[:p.width]
+	for i := range columns {
+		columns[i], input = row.Next(input)
+	}
+	if p.filter != nil {
+		passes := isTrue(p.filter(e))
+		if e.problem != nil {
+			e.faults = append(e.faults, e.takeFault(Filter))
+			return dst, false, e.faults
+		}
+		if !passes {
+			return dst, false, nil
+		}
+	}
+	for i := range p.outputs {
+		result := p.outputs[i].eval(e)
+		if e.problem != nil {
+			e.faults, result = append(e.faults, e.takeFault(i)), nil
+		}
+		dst = appendValue(dst, result)
+	}
+	if len(e.faults) == 0 {
+		return dst, true, nil
+	}
+	return dst, true, e.faults
+}
+
+func appendValue(dst, payload []byte) []byte {
+	if payload == nil {
+		return row.AppendNull(dst)
+	}
+	return row.AppendBytes(dst, payload)
+}
+
+// The payloads of BOOLEAN, with room behind them for row.Int's quick path.
+var yes, no = []byte{1, 7: 0}[:1], []byte{0, 7: 0}[:1]
+
+func boolean(truth bool) []byte {
+	if truth {
+		return yes
+	}
+	return no
+}
+
+func isTrue(payload []byte) bool { return len(payload) > 0 && payload[0] != 0 }
+
+func (e *Evaluator) int(v int64) []byte     { return e.number(row.AppendInt(e.buffer, v)) }
+func (e *Evaluator) float(v float64) []byte { return e.number(row.AppendFloat(e.buffer, v)) }
+
+func (e *Evaluator) decimal(v decimal.Number) []byte { return e.number(v.Append(e.buffer)) }
+
+// number takes the buffer with one packed number appended, and returns that number's payload.
+func (e *Evaluator) number(grown []byte) []byte {
+	start := len(e.buffer) + 1
+	e.buffer = grown
+	return grown[start:]
+}
+
+// keep takes the buffer with a payload appended, and returns that payload.
+func (e *Evaluator) keep(grown []byte) []byte {
+	if overfull(grown) {
+		return e.fail(tooLarge, "")
+	}
+	start := len(e.buffer)
+	e.buffer = grown
+	return grown[start:]
+}
+
+// overfull tells a loop that builds a value to stop, since keep will refuse it.
+func overfull(buffer []byte) bool { return len(buffer) > MaxComputedBytes }
