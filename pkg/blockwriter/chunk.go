@@ -121,6 +121,15 @@ func (c *chunk) sizeBound() int64 {
 	}
 }
 
+// likelySize guesses what sizeBound would be after sealing.
+func (c *chunk) likelySize() int64 {
+	last := c.last()
+	if c.sealed == nil {
+		return last.dataSize + last.dictionarySize/2
+	}
+	return last.dataSize + c.sealed.size*int64(last.dictionaryEntries)/int64(max(c.sealedEntries, 1))
+}
+
 func (c *chunk) stats() (total stats) {
 	for i := range c.pages {
 		total.merge(c.leaf.physical, c.pages[i].stats)

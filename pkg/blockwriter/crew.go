@@ -3,7 +3,6 @@ package blockwriter
 import (
 	"sync"
 
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/codec"
 	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
 
@@ -24,9 +23,7 @@ type crew struct {
 }
 
 func newCrew(group *parallel.Group, l *layout, concurrency int) *crew {
-	return &crew{group: group, limit: 1, newEncoder: func() *encoder {
-		return &encoder{store: pageStore{compressor: codec.New(l.codec, concurrency)}}
-	}}
+	return &crew{group: group, limit: 1, newEncoder: func() *encoder { return newEncoder(l.codec, concurrency) }}
 }
 
 // resize sets how many steps may run at once, and keeps at most so many encoders.

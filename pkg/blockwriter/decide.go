@@ -120,7 +120,7 @@ func (e *encoder) decide(h *history, job *leafJob) (plan pagePlan, err error) {
 func (e *encoder) tryDictionary(h *history, job *leafJob, plan *pagePlan) (pays bool, err error) {
 	d := h.dictionary
 	if d == nil {
-		d = &e.fresh
+		d = e.fresh
 		d.Reset(h.leaf.physical)
 	}
 	if job.lookedUp {
@@ -152,10 +152,11 @@ func indexByHalves(d *dict.Dictionary, job *leafJob, plan *pagePlan) growth {
 	if job.lookedUp {
 		index = d.Complete
 	}
-	first, second := plan.values.Split(plan.values.Len() / 2)
-	index(plan.indexes, first)
+	v := plan.values
+	half := v.Len() / 2
+	size := index(plan.indexes, v.Window(0, half, 0))
 	g.halfway = d.Len()
-	index(plan.indexes[first.Len():], second)
+	index(plan.indexes[half:], v.Window(half, v.Len(), size))
 	g.after = d.Len()
 	return g
 }
@@ -193,7 +194,7 @@ func (e *encoder) keepDictionary(h *history, d *dict.Dictionary, result *encoded
 		return err
 	}
 	if h.dictionary == nil {
-		h.dictionary = d.Head(d.Len())
+		h.dictionary = e.takeFresh()
 	}
 	h.entries = d.Len()
 	if h.account(h.dictionary) > dictionaryMemory && h.allocated > ctx.maxMemory {
@@ -202,6 +203,18 @@ func (e *encoder) keepDictionary(h *history, d *dict.Dictionary, result *encoded
 	}
 	result.entries = h.dictionary.Entries(0, h.entries)
 	return nil
+}
+
+// takeFresh returns the entries of e.fresh in a dictionary of their own.
+func (e *encoder) takeFresh() *dict.Dictionary {
+	// A copy has no table, which is dear to build for many entries. But it is no larger than it must be.
+	const manyEntries, tolerableSlack = 4096, 4
+	d := e.fresh
+	if d.Len() < manyEntries || d.Allocated() > tolerableSlack*d.Memory() {
+		return d.Head(d.Len())
+	}
+	e.fresh = new(dict.Dictionary)
+	return d
 }
 
 // endDictionary frees all of the dictionary but the entries that the chunk's earlier pages use.

@@ -26,9 +26,9 @@ const (
 type encoder struct {
 	store  pageStore
 	direct encode.Direct
-	snappy codec.Snappy
+	snappy *codec.Snappy
 	// fresh takes the first page of each chunk, so that a dictionary that does not pay allocates nothing.
-	fresh dict.Dictionary
+	fresh *dict.Dictionary
 
 	// Vectors that were spilled are read into these.
 	levels, data []byte
@@ -38,6 +38,14 @@ type encoder struct {
 	body, trial   []byte
 	wide, indexes []int32
 	used          []byte
+}
+
+func newEncoder(compression format.CompressionCodec, goroutines int) *encoder {
+	e := &encoder{fresh: new(dict.Dictionary), snappy: codec.NewSnappy(goroutines)}
+	if e.store.compressor = e.snappy; compression != format.Snappy {
+		e.store.compressor = codec.New(compression, goroutines)
+	}
+	return e
 }
 
 // pack carries out a decision: it encodes and compresses a leaf's part of a page, and finds its statistics.

@@ -68,17 +68,30 @@ func (p *page) vectorsFor(k keptRows) int64 {
 
 // transposeKept moves the kept rows to the vectors, and makes spares of their batches.
 func (p *page) transposeKept(spares *spareBatches) (err error) {
-	batches := p.kept.batches
-	p.kept = keptRows{batches: batches[:0]}
-	for i := range batches {
-		b := &batches[i]
+	all, wasEmpty, done := p.kept, p.rows == 0, int64(0)
+	p.kept = keptRows{batches: all.batches[:0]}
+	for i := range all.batches {
+		b := &all.batches[i]
 		for next := b.first; next < b.Len() && err == nil; {
 			next, err = p.add(&b.Batch, next)
 		}
+		done += int64(rowStart(&b.Batch, b.Len()) - rowStart(&b.Batch, b.first))
+		// The second batch is the first that is sure not to be a mere remnant.
+		if i == 1 && wasEmpty && err == nil {
+			p.expect(all, done)
+		}
 		spares.put(b.Batch)
-		*b = keptBatch{}
+		b.Batch = row.Batch{}
 	}
 	return err
+}
+
+// expect sizes the vectors for all the kept rows, if those that they hold, of done bytes, are typical.
+func (p *page) expect(all keptRows, done int64) {
+	factor := min(float64(all.rows)/float64(p.rows), float64(all.size)/float64(done))
+	for v := range p.vectors {
+		v.Expect(factor)
+	}
 }
 
 // finishTransposing makes the page ready to encode, and says so.

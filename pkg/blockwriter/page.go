@@ -60,11 +60,14 @@ type leafPage struct {
 	data       spill.Vector[byte]
 	// indexes holds the values' numbers in the dictionary, from their look-up until they are packed.
 	indexes []int32
+	// copyScale is how often takeBytes has doubled the width of its fixed copy.
+	copyScale uint8
 }
 
 // vector is what the vectors of a leafPage have in common.
 type vector interface {
 	Allocated() int
+	Expect(factor float64)
 	Spill(*spill.File) error
 	Reset()
 	Release()

@@ -1,6 +1,7 @@
 package blockwriter
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -25,7 +26,7 @@ type placer struct {
 	queue   []*page
 	started int
 	draft   *draft
-	// pageSize is what the last page took in its blocklet.
+	// pageSize is what the last page took in its blocklet. Until one is placed, it is the raw size of the first.
 	pageSize int64
 
 	// The open blocklet is chunks, whose pages are in spool. The one before may still be leaving otherSpool.
@@ -90,7 +91,10 @@ func (p *placer) lookAhead() int {
 	if p.pageSize == 0 {
 		return 1
 	}
-	room := min(p.options.Settings.BlockletSize-p.blockletBound(), p.options.Settings.BlockSize-p.block.size-p.blockletBound())
+	room := min(p.options.Settings.BlockletSize, p.options.Settings.BlockSize-p.block.size)
+	for i := range p.chunks {
+		room -= p.chunks[i].likelySize()
+	}
 	return 1 + int(min(max(room, 0)/p.pageSize, int64(len(p.queue))))
 }
 
@@ -114,6 +118,7 @@ func (p *placer) startPage(pg *page) error {
 	p.crew.resize(int(max(1, min(useful, int64(affordable)))), affordable)
 	pg.context = newPageContext(pg, p.options.Settings)
 	p.started++
+	p.pageSize = cmp.Or(p.pageSize, total)
 	p.draft.start(pg)
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -103,6 +102,6 @@ func (p *page) addBytes(l *leafPage, value []byte) {
 		p.err = l.data.AppendSpilled(p.file, value)
 		return
 	}
-	l.data.Extend(copy(l.data.Reserve(len(value)+encode.Padding), value))
+	l.appendBytes(value)
 	p.held += len(value)
 }

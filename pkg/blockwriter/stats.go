@@ -75,12 +75,22 @@ func statsOf(v encode.Values) stats {
 		}
 		return x.stats()
 	}
-	low, high := v.Numbers[0], v.Numbers[0]
-	for _, n := range v.Numbers {
-		low, high = min(low, n), max(high, n)
-	}
+	low, high := extremesOf(v.Numbers)
 	size := encode.PlainSize(v.Type, 1, 0)
 	return stats{min: plainNumber(uint64(low))[:size], max: plainNumber(uint64(high))[:size]}
+}
+
+// extremesOf takes four numbers at a time, since each comparison with an extreme must wait for the one before.
+func extremesOf(numbers []int64) (low, high int64) {
+	low, high = numbers[0], numbers[0]
+	for i := 4; i <= len(numbers); i += 4 {
+		n := (*[4]int64)(numbers[i-4 : i])
+		low, high = min(low, min(min(n[0], n[1]), min(n[2], n[3]))), max(high, max(max(n[0], n[1]), max(n[2], n[3])))
+	}
+	for _, n := range numbers[len(numbers)&^3:] {
+		low, high = min(low, n), max(high, n)
+	}
+	return low, high
 }
 
 func plainNumber(bits uint64) []byte { return binary.LittleEndian.AppendUint64(nil, bits) }
@@ -89,6 +99,9 @@ func statsOfDoubles(values []int64) (s stats) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, bits := range values {
 		f := math.Float64frombits(uint64(bits))
+		if f >= low && f <= high {
+			continue
+		}
 		if f < low {
 			low = f
 		}

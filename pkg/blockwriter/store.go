@@ -13,7 +13,7 @@ import (
 )
 
 // spoolWriteSize is how much compressed output is gathered before it goes to the spool.
-const spoolWriteSize = 256 << 10
+const spoolWriteSize = 8 << 10
 
 var errPageTooLarge = errors.New("a page passes Parquet's limit of 2 GiB: lower TABLE_PAGE_SIZE_INMB")
 
@@ -47,18 +47,26 @@ func (s *pageStore) put(body []byte, effort codec.Effort) error {
 
 // Write takes the compressor's output.
 func (s *pageStore) Write(compressed []byte) (int, error) {
-	if s.pending = append(s.pending, compressed...); len(s.pending) < spoolWriteSize {
+	if len(s.pending)+len(compressed) < spoolWriteSize {
+		s.pending = append(s.pending, compressed...)
 		return len(compressed), nil
 	}
-	return len(compressed), s.drain()
+	if err := s.drain(); err != nil {
+		return 0, err
+	}
+	return len(compressed), s.append(compressed)
 }
 
 func (s *pageStore) drain() error {
-	s.crc = crc32.Update(s.crc, crc32.IEEETable, s.pending)
-	s.page.size += int64(len(s.pending))
-	err := s.spool.Append(&s.page.body, s.pending)
+	err := s.append(s.pending)
 	s.pending = s.pending[:0]
 	return err
+}
+
+func (s *pageStore) append(compressed []byte) error {
+	s.crc = crc32.Update(s.crc, crc32.IEEETable, compressed)
+	s.page.size += int64(len(compressed))
+	return s.spool.Append(&s.page.body, compressed)
 }
 
 // finish ends the body, and completes its header with the sizes and the checksum.

@@ -39,7 +39,7 @@ func New(codec format.CompressionCodec, goroutines int) Compressor {
 	case format.Gzip:
 		return gzipCompressor{gzip.NewWriter(nil)}
 	default:
-		return &Snappy{goroutines: goroutines}
+		return NewSnappy(goroutines)
 	}
 }
 

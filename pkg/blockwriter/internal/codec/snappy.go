@@ -17,7 +17,7 @@ const (
 	// roundFragments is how many fragments are shared out at once, and so held compressed.
 	roundFragments = 16
 	// leastFragments is the least that is worth another goroutine.
-	leastFragments = 4
+	leastFragments = 2
 )
 
 // Snappy writes the raw Snappy format, which has no streaming form. But its elements only
@@ -28,6 +28,9 @@ type Snappy struct {
 	effort     Effort
 	fragments  [roundFragments]fragment
 }
+
+// NewSnappy returns a Snappy that may use so many goroutines, which changes no output.
+func NewSnappy(goroutines int) *Snappy { return &Snappy{goroutines: goroutines} }
 
 // Start implements Compressor.
 func (c *Snappy) Start(dst io.Writer, size int64, effort Effort) error {
@@ -52,6 +55,10 @@ func (c *Snappy) Write(data []byte) (int, error) {
 // text would be compressed by one core, while the encoders of its other columns wait.
 func (c *Snappy) compress(round []byte) []fragment {
 	fragments := c.fragments[:(len(round)+fragmentSize-1)/fragmentSize]
+	if len(fragments) == 1 { // as for every small page
+		fragments[0].compress(round, c.effort)
+		return fragments
+	}
 	var taken atomic.Int64
 	parallel.Spread(min(c.goroutines, len(fragments)/leastFragments), func() {
 		for i := int(taken.Add(1)) - 1; i < len(fragments); i = int(taken.Add(1)) - 1 {
@@ -64,11 +71,13 @@ func (c *Snappy) compress(round []byte) []fragment {
 // Close implements Compressor.
 func (c *Snappy) Close() error { return nil }
 
-// Measure returns the size that data compresses to.
+// Measure returns the size that data compresses to. No page may be under way.
 func (c *Snappy) Measure(data []byte, effort Effort) (size int) {
-	for part := range slices.Chunk(data, fragmentSize) {
-		c.fragments[0].compress(part, effort)
-		size += len(c.fragments[0].elements())
+	c.effort = effort
+	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
+		for _, p := range c.compress(round) {
+			size += len(p.elements())
+		}
 	}
 	return size
 }

@@ -2,12 +2,12 @@ package dict
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync/atomic"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
+	"github.com/carbonload/carbonload/pkg/blockwriter/internal/unchecked"
 )
 
 const (
@@ -34,25 +34,23 @@ var masks = func() (masks [keySize][keySize / 8]uint64) {
 	return masks
 }()
 
-func word(b *[keySize]byte, i int) uint64 { return binary.LittleEndian.Uint64(b[8*i:]) }
-
 // keyOf returns the key and the hash of a value that is followed by padding.
 func keyOf(value []byte) (key, uint32) {
 	n := len(value)
-	b, m := (*[keySize]byte)(value[:keySize]), &masks[min(n, short)]
-	k := key{word(b, 0) & m[0], word(b, 1) & m[1], word(b, 2) & m[2], word(b, 3) & m[3]}
+	b, m := value[:keySize], &masks[min(n, short)]
+	k := key{unchecked.Word(b, 0) & m[0], unchecked.Word(b, 8) & m[1], unchecked.Word(b, 16) & m[2], unchecked.Word(b, 24) & m[3]}
 	if n > short {
 		k.d |= (short + 1) << lengthShift
 		return k, hashLong(value)
 	}
-	hash := hashShort(k.a, k.b, k.c, k.d, n)
+	hash := hashWords(fold(k.a, k.c, seeds[2]), fold(k.b, k.d, seeds[3]), n)
 	k.d |= uint64(n) << lengthShift
 	return k, hash
 }
 
-// differs needs no branch and no call, unlike the comparison of two structs.
-func (k *key) differs(other *key) bool {
-	return (k.a^other.a)|(k.b^other.b)|(k.c^other.c)|(k.d^other.d) != 0
+// difference is 0 if the keys are equal. It needs no branch and no call, unlike the comparison of two structs.
+func (k *key) difference(other *key) uint64 {
+	return (k.a ^ other.a) | (k.b ^ other.b) | (k.c ^ other.c) | (k.d ^ other.d)
 }
 
 // Bytes returns entry i of byte arrays. Nothing after its end may be read.
@@ -75,26 +73,27 @@ func (d *Dictionary) buildBytesTable() {
 }
 
 // findBytes takes each group of values by the quickest way that suits it and the dictionary.
-func (s *Snapshot) findBytes(indexes, lengths []int32, data []byte) (all bool) {
+// It returns their size, and whether it found them all.
+func (s *Snapshot) findBytes(indexes, lengths []int32, data []byte) (total int, all bool) {
 	all = true
 	mostlyTiny := s.sparse() && len(s.entries.Data) <= tiny*7/8*s.Len()
 	for len(lengths) > 0 {
-		group := lengths[:min(groupSize, len(lengths))]
+		group, rest := lengths[:min(groupSize, len(lengths))], data[total:]
 		var size int
 		var found bool
 		switch n := int(group[0]); {
-		case allSame(group, data):
-			index := s.findOne(data[:n])
+		case allSame(group, rest):
+			index := s.findOne(rest[:n])
 			fill(indexes[:len(group)], index)
 			size, found = n*len(group), index != missing
 		case mostlyTiny:
-			size, found = s.findTiny(indexes, group, data)
+			size, found = s.findTiny(indexes, group, rest)
 		default:
-			size, found = s.findInSteps(indexes, group, data)
+			size, found = s.findInSteps(indexes, group, rest)
 		}
-		indexes, lengths, data, all = indexes[len(group):], lengths[len(group):], data[size:], all && found
+		indexes, lengths, total, all = indexes[len(group):], lengths[len(group):], total+size, all && found
 	}
-	return all
+	return total, all
 }
 
 // allSame reports whether all the values are the same, as they mostly are in a leading sort column.
@@ -108,7 +107,7 @@ func allSame(lengths []int32, data []byte) bool {
 func (s *Snapshot) findTiny(indexes, lengths []int32, data []byte) (size int, all bool) {
 	var union int32
 	for len(lengths) > 0 {
-		done, passed := s.findTinyAtOnce(indexes, lengths, data[size:cap(data)])
+		done, passed := s.findTinyAtOnce(indexes, lengths, data[size:len(data)+encode.Padding])
 		if size += passed; done == len(lengths) {
 			break
 		}
@@ -122,16 +121,15 @@ func (s *Snapshot) findTiny(indexes, lengths []int32, data []byte) (size int, al
 
 // findTinyAtOnce stops at the first value that is not tiny or not in its own slot. A loop with no call keeps its state in registers.
 func (s *Snapshot) findTinyAtOnce(indexes, lengths []int32, data []byte) (done, size int) {
-	slots, keys := s.slots, s.keys
+	slots, keys, last := s.slots, s.keys, len(data)-tiny
 	indexes = indexes[:len(lengths)]
 	for i, length := range lengths {
 		n := int(length)
-		if uint(n) > tiny {
+		if uint(n) > tiny || size > last {
 			return i, size
 		}
-		value, m := (*[tiny]byte)(data[size:size+tiny]), &masks[n]
-		a, b := binary.LittleEndian.Uint64(value[:])&m[0], binary.LittleEndian.Uint64(value[8:])&m[1]
-		index := uint(atomic.LoadUint32(&slots[int(hashTiny(a, b, n))&(len(slots)-1)])&indexMask) - 1
+		a, b := unchecked.Word(data, size)&masks[n][0], unchecked.Word(data, size+8)&masks[n][1]
+		index := uint(atomic.LoadUint32(&slots[int(hashWords(a, b, n))&(len(slots)-1)])&indexMask) - 1
 		if index >= uint(len(keys)) {
 			return i, size
 		}
@@ -147,56 +145,50 @@ func (s *Snapshot) findTinyAtOnce(indexes, lengths []int32, data []byte) (done, 
 // findInSteps takes all the values through one step before the next, so that their cache misses overlap.
 // It returns their size, and whether it found them all.
 func (s *Snapshot) findInSteps(indexes, lengths []int32, data []byte) (size int, all bool) {
-	var g keyGroup
-	g.read(lengths, data[:cap(data)])
-	for _, i := range g.long[:g.longCount] {
-		g.keys[i], g.hashes[i] = keyOf(g.value(data, i))
+	var keys [groupSize]key
+	var hashes [groupSize]uint32
+	var starts [groupSize]uint32
+	size, anyLong := readShortKeys(&keys, &hashes, &starts, lengths, data[:len(data)+encode.Padding])
+	value := func(i int) []byte { return data[starts[i]:][:lengths[i]] }
+	for i := 0; anyLong && i < len(lengths); i++ {
+		if lengths[i] > short {
+			keys[i], hashes[i] = keyOf(value(i))
+		}
 	}
 	indexes = indexes[:len(lengths)]
-	s.guess(indexes, g.hashes[:len(lengths)])
+	s.guess(indexes, hashes[:len(lengths)])
 
-	var doubtful [groupSize]uint8
-	count, keys := 0, s.keys
-	for i, index := range indexes {
-		doubtful[count%groupSize] = uint8(i)
-		count += oneIf(keys[index].differs(&g.keys[i%groupSize])) | oneIf(lengths[i] > short)
+	var differences [groupSize]uint64
+	entries := s.keys
+	for i, index := range indexes[:min(len(indexes), groupSize)] {
+		differences[i] = entries[index].difference(&keys[i])
 	}
 	var union int32
-	for _, i := range doubtful[:count] {
-		indexes[i] = s.probeBytes(g.hashes[i], &g.keys[i], g.value(data, i))
-		union |= indexes[i]
+	for i, n := range lengths[:min(len(lengths), groupSize)] {
+		if differences[i] != 0 || n > short && !bytes.Equal(s.Bytes(indexes[i]), value(i)) {
+			indexes[i] = s.probeBytes(hashes[i], &keys[i], value(i))
+			union |= indexes[i]
+		}
 	}
-	return g.starts[len(lengths)], union != missing
+	return size, union != missing
 }
 
-// keyGroup holds the keys and hashes of a group of values.
-type keyGroup struct {
-	keys   [groupSize]key
-	hashes [groupSize]uint32
-	starts [groupSize + 1]int
-	// long lists the values that read has left out.
-	long      [groupSize]uint8
-	longCount int
-}
-
-func (g *keyGroup) value(data []byte, i uint8) []byte { return data[g.starts[i]:g.starts[i+1]] }
-
-// read is keyOf for many short values.
-func (g *keyGroup) read(lengths []int32, data []byte) {
-	at := 0
+// readShortKeys is keyOf for a group of values, but leaves out the long ones. It also finds where each starts.
+func readShortKeys(keys *[groupSize]key, hashes, starts *[groupSize]uint32, lengths []int32, data []byte) (size int, anyLong bool) {
+	last := len(data) - keySize
 	for i, length := range lengths[:min(len(lengths), groupSize)] {
 		n := int(length)
-		if g.starts[i] = at; uint(n) > short {
-			g.long[g.longCount] = uint8(i)
-			g.longCount++
-		} else {
-			value, m := (*[keySize]byte)(data[at:at+keySize]), &masks[n]
-			a, b, c, d := word(value, 0)&m[0], word(value, 1)&m[1], word(value, 2)&m[2], word(value, 3)&m[3]
-			g.keys[i], g.hashes[i] = key{a, b, c, d | uint64(n)<<lengthShift}, hashShort(a, b, c, d, n)
+		if starts[i] = uint32(size); uint(n) > short || size > last {
+			size, anyLong = size+n, true
+			continue
 		}
-		at += n
+		m, k := &masks[n], &keys[i]
+		a, b, c, d := unchecked.Word(data, size)&m[0], unchecked.Word(data, size+8)&m[1], unchecked.Word(data, size+16)&m[2], unchecked.Word(data, size+24)&m[3]
+		k.a, k.b, k.c, k.d = a, b, c, d|uint64(n)<<lengthShift
+		hashes[i] = hashWords(fold(a, c, seeds[2]), fold(b, d, seeds[3]), n)
+		size += n
 	}
-	g.starts[len(lengths)] = at
+	return size, anyLong
 }
 
 func (s *Snapshot) findOne(value []byte) int32 {
@@ -212,7 +204,7 @@ func (s *Snapshot) probeBytes(hash uint32, k *key, value []byte) int32 {
 			return missing
 		}
 		index := int32(slot&indexMask) - 1
-		if slot^hash > indexMask || int(index) >= len(s.keys) || s.keys[index].differs(k) {
+		if slot^hash > indexMask || int(index) >= len(s.keys) || s.keys[index].difference(k) != 0 {
 			continue
 		}
 		if len(value) <= short || bytes.Equal(s.Bytes(index), value) {

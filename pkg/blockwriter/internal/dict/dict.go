@@ -6,6 +6,7 @@
 package dict
 
 import (
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -106,33 +107,55 @@ func (d *Dictionary) Head(n int) *Dictionary {
 // DropTable frees all but the entries. The next Index or Complete builds the table again.
 func (d *Dictionary) DropTable() { d.now.slots, d.now.keys = nil, nil }
 
-// Index stores the number of each value in indexes, and adds the values that are new.
-func (d *Dictionary) Index(indexes []int32, v encode.Values) {
+// Index stores the number of each value in indexes, and adds the values that are new. It returns the size of their Data,
+// which may run on past them.
+func (d *Dictionary) Index(indexes []int32, v encode.Values) (size int) {
 	d.needTable()
-	for v.Len() > 0 {
-		group, rest := v.Split(min(groupSize, v.Len()))
-		if !d.now.Find(indexes, group) {
-			d.Complete(indexes, group)
+	d.now.warm(v.Len())
+	mostlyNew := false
+	for first, n := 0, v.Len(); first < n; first += groupSize {
+		end, before := min(first+groupSize, n), d.Len()
+		group, passed, all := v.Window(first, end, size), 0, false
+		if mostlyNew { // to look for them first would be wasted
+			fill(indexes[first:end], missing)
+			d.reserve(n-first, len(group.Data))
+		} else {
+			passed, all = d.now.find(indexes[first:], group)
 		}
-		indexes, v = indexes[group.Len():], rest
+		if !all {
+			passed = d.Complete(indexes[first:], group)
+		}
+		size, mostlyNew = size+passed, d.Len() > 8*groupSize && d.Len()-before > groupSize*3/4
 	}
+	return size
 }
 
-// Complete finishes what the Find of a snapshot began: it numbers the values that were missing.
-func (d *Dictionary) Complete(indexes []int32, v encode.Values) {
+// reserve makes room for so many more entries, of that size in all.
+func (d *Dictionary) reserve(entries, size int) {
+	s, e := &d.now, &d.now.entries
+	if !encode.IsBytes(e.Type) {
+		e.Numbers = grown(e.Numbers, entries)
+		return
+	}
+	e.Data, e.Lengths = grown(e.Data, size+encode.Padding), grown(e.Lengths, entries)
+	s.starts, s.keys = grown(s.starts, entries), grown(s.keys, entries)
+}
+
+// Complete is Index after the Find of a snapshot, and looks only at the values that were missing.
+func (d *Dictionary) Complete(indexes []int32, v encode.Values) (size int) {
 	d.needTable()
 	for i, n := range v.Numbers {
 		if indexes[i] == missing {
 			indexes[i] = d.findOrAddNumber(n)
 		}
 	}
-	at := 0
 	for i, n := range v.Lengths {
 		if indexes[i] == missing {
-			indexes[i] = d.findOrAddBytes(v.Data[at : at+int(n)])
+			indexes[i] = d.findOrAddBytes(v.Data[size : size+int(n)])
 		}
-		at += int(n)
+		size += int(n)
 	}
+	return size
 }
 
 // Len returns the number of entries.
@@ -143,16 +166,43 @@ func (s *Snapshot) CanFind() bool { return len(s.slots) > 0 && s.Len() > 0 }
 
 // Find stores the number of each value in indexes, and reports whether it found them all.
 func (s *Snapshot) Find(indexes []int32, v encode.Values) (all bool) {
+	s.warm(v.Len())
+	_, all = s.find(indexes, v)
+	return all
+}
+
+// find also returns the size of the values' Data, if it found them all.
+func (s *Snapshot) find(indexes []int32, v encode.Values) (size int, all bool) {
 	indexes = indexes[:v.Len()]
 	switch {
 	case !s.CanFind():
 		fill(indexes, missing)
-		return len(indexes) == 0
+		return 0, len(indexes) == 0
 	case encode.IsBytes(v.Type):
 		return s.findBytes(indexes, v.Lengths, v.Data)
 	default:
-		return s.findNumbers(indexes, v.Numbers)
+		return 0, s.findNumbers(indexes, v.Numbers)
 	}
+}
+
+// warm reads the table from end to end if so many look-ups would touch most of it. Other work has usually pushed
+// it out of the CPU's cache since the last page, and memory streams many times faster than it answers at random.
+func (s *Snapshot) warm(lookUps int) {
+	const cacheLine = 64
+	if (4*len(s.slots)+keySize*len(s.keys)+8*len(s.entries.Numbers))/cacheLine > 3*lookUps {
+		return
+	}
+	var sum uint64
+	for i := 0; i < len(s.slots); i += cacheLine / 4 {
+		sum += uint64(atomic.LoadUint32(&s.slots[i]))
+	}
+	for i := 0; i < len(s.keys); i += cacheLine / keySize {
+		sum += s.keys[i].a
+	}
+	for i := 0; i < len(s.entries.Numbers) && !s.dense; i += cacheLine / 8 {
+		sum += uint64(s.entries.Numbers[i])
+	}
+	runtime.KeepAlive(sum) // or the reads would be optimized away
 }
 
 func fill(indexes []int32, index int32) {

@@ -23,14 +23,12 @@ func spread(h uint64) uint32 { return uint32(h * golden >> 32) }
 
 func hashNumber(n int64) uint32 { return spread(mix(uint64(n)^seeds[0], golden)) }
 
-// hashTiny is the hash of a value that fits in two words.
-func hashTiny(a, b uint64, length int) uint32 {
+// hashWords hashes a value that is all in its key.
+func hashWords(a, b uint64, length int) uint32 {
 	return spread(mix(a^seeds[0], b^seeds[1]) + uint64(length))
 }
 
-// hashShort is the hash of a value that fits in its key. It agrees with hashTiny, since words of zero add nothing.
-func hashShort(a, b, c, d uint64, length int) uint32 {
-	return spread(mix(a^seeds[0], b^seeds[1]) + mix(c, seeds[2]) + mix(d, seeds[3]) + uint64(length))
-}
+// fold stirs a further word of a value into one of the two that hashWords takes. A word of zero changes nothing.
+func fold(word, further, seed uint64) uint64 { return word ^ mix(further, seed) }
 
 func hashLong(value []byte) uint32 { return uint32(maphash.Bytes(longSeed, value)) }

@@ -36,6 +36,7 @@ func (s *Snapshot) findNumbers(indexes []int32, values []int64) (all bool) {
 		return s.findDense(indexes, values)
 	}
 	var hashes [groupSize]uint32
+	var guessed [groupSize]int64
 	var union int32
 	for len(values) > 0 {
 		group, entries := values[:min(groupSize, len(values))], s.entries.Numbers
@@ -44,27 +45,18 @@ func (s *Snapshot) findNumbers(indexes []int32, values []int64) (all bool) {
 		}
 		guesses := indexes[:len(group)]
 		s.guess(guesses, hashes[:len(group)])
-		var wrong [groupSize]uint8
-		count := 0
-		for i, n := range group {
-			wrong[count%groupSize] = uint8(i)
-			count += oneIf(entries[guesses[i]] != n)
+		for i, index := range guesses {
+			guessed[i] = entries[index]
 		}
-		for _, i := range wrong[:count] {
-			guesses[i] = s.probeNumber(hashes[i], group[i])
-			union |= guesses[i]
+		for i, n := range group {
+			if guessed[i] != n {
+				guesses[i] = s.probeNumber(hashes[i], n)
+				union |= guesses[i]
+			}
 		}
 		indexes, values = indexes[len(group):], values[len(group):]
 	}
 	return union != missing
-}
-
-// oneIf compiles to no branch.
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (s *Snapshot) findDense(indexes []int32, values []int64) (all bool) {

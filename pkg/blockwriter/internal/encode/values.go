@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -35,6 +36,14 @@ func (v Values) Slice(i, j int) Values {
 	}
 	start := sum(v.Lengths[:i])
 	return Values{Type: v.Type, Lengths: v.Lengths[i:j], Data: v.Data[start : start+sum(v.Lengths[i:j])]}
+}
+
+// Window is Slice for a caller who knows where value i starts in Data. Its Data runs on to the end of v's.
+func (v Values) Window(i, j, start int) Values {
+	if !IsBytes(v.Type) {
+		return Values{Type: v.Type, Numbers: v.Numbers[i:j]}
+	}
+	return Values{Type: v.Type, Lengths: v.Lengths[i:j], Data: v.Data[start:]}
 }
 
 // Split returns the first n values and the rest.
@@ -83,9 +92,7 @@ func AppendPlain(dst []byte, v Values) []byte {
 			binary.LittleEndian.PutUint32(out[4*i:], uint32(n))
 		}
 	case format.Int64, format.Double:
-		for i, n := range v.Numbers {
-			binary.LittleEndian.PutUint64(out[8*i:], uint64(n))
-		}
+		_, _ = (&plain.Encoding{}).EncodeInt64(out[:0], v.Numbers) // it cannot fail, and out has room
 	case format.FixedLenByteArray:
 		copy(out, v.Data)
 	default:

@@ -35,6 +35,13 @@ func (v *Vector[T]) Reserve(n int) []T {
 	return v.Tail[size : size+n]
 }
 
+// Expect makes room for the tail to become so many times as long, and a little more, which spares it the doubling.
+func (v *Vector[T]) Expect(factor float64) {
+	if n := int(factor * float64(len(v.Tail))); n > cap(v.Tail) {
+		v.Tail = append(make([]T, 0, n+n/8), v.Tail...)
+	}
+}
+
 // Extend takes the first n elements that Reserve returned into the tail.
 func (v *Vector[T]) Extend(n int) { v.Tail = v.Tail[:len(v.Tail)+n] }
 
