@@ -94,7 +94,7 @@ const sniffSize = 4 << 10
 func readSome(from io.Reader) ([]byte, error) {
 	head := make([]byte, sniffSize)
 	n, err := io.ReadFull(from, head)
-	if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a wrapped one would be damage
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
 		err = nil
 	}
 	return head[:n], err

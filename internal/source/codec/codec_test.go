@@ -162,7 +162,7 @@ func TestZerosAfterAMemberArePadding(t *testing.T) {
 
 func TestAnXZStreamCutBetweenBlocksIsNoticed(t *testing.T) {
 	stored := xzWith(xz.WriterConfig{DictCap: 4 << 10, BlockSize: 60, CheckSum: xz.CRC32})(lines(1, 250))
-	for size := range len(stored) {
+	for size := range stored {
 		if _, _, err := decode("x.xz", stored[:size], plenty); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("cut at %d of %d: %v", size, len(stored), err)
 		}
