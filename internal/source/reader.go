@@ -81,10 +81,7 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 		return nothing, err
 	}
 	defer in.stored.Close()
-	report, err := format.Scan(ctx, in, request, sink)
-	report.Warnings.Add(BlankLine, report.BlankLines)
-	report.Warnings.Add(EmptyPartitionValue, report.EmptyPartitionValues)
-	return report, err
+	return format.Scan(ctx, in, request, sink)
 }
 
 // Header returns what must stand above a file's bad records for them to load again, or nil.

@@ -65,8 +65,4 @@ type Report struct {
 	Records    int64
 	BadRecords int64
 	Warnings   Warnings
-
-	// BlankLines and EmptyPartitionValues are added to Warnings by Reader.Scan, until no format sets them.
-	BlankLines           int64
-	EmptyPartitionValues int64
 }

@@ -344,3 +344,20 @@ func FuzzZstdFrames(f *testing.F) {
 		}
 	})
 }
+
+// FuzzXZ holds the walk over blocks to what the library makes of the same bytes.
+func FuzzXZ(f *testing.F) {
+	f.Add(xzWith(xz.WriterConfig{DictCap: 4 << 10, BlockSize: 100, NoCheckSum: true})(lines(1, 250)))
+	f.Add(xzWith(xz.WriterConfig{DictCap: 4 << 10})(make([]byte, 10_000)))
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		got, need, err := decode("x.xz", stored, 2<<20)
+		if err != nil || need > 2<<20 {
+			return
+		}
+		if library, err := (xz.ReaderConfig{DictCap: 4 << 10}).NewReader(bytes.NewReader(stored)); err == nil {
+			if want, err := io.ReadAll(library); err == nil && !bytes.Equal(got, want) {
+				t.Fatalf("%d bytes, want %d", len(got), len(want))
+			}
+		}
+	})
+}

@@ -217,8 +217,6 @@ func (f *File) ScanInChunks(tb testing.TB, size int64) (all Found, redone int, e
 		all.Report.Records += report.Records
 		all.Report.BadRecords += report.BadRecords
 		all.Report.Warnings.Merge(report.Warnings)
-		all.Report.BlankLines += report.BlankLines
-		all.Report.EmptyPartitionValues += report.EmptyPartitionValues
 	}
 	return all, redone, nil
 }
