@@ -3,7 +3,6 @@
 package cluster_test
 
 import (
-	"os"
 	"syscall"
 	"testing"
 
@@ -44,18 +43,6 @@ func TestLastWorkerDies(t *testing.T) {
 	t.Parallel()
 	wantRefusal(load.Table, load.coordinator, "no worker has answered for 30s")
 	wantEmptyQueue(load.Cluster)
-}
-
-func TestTaskThatKeepsFailingFailsTheLoad(t *testing.T) {
-	table := testbed.New(storagetest.Local(t), 1).CreateTable("t", testbed.Partitioned)
-	obstacle := table.Location + "/part=1" // a file, where a folder belongs
-	table.Must(os.WriteFile(obstacle, nil, 0o600))
-	coordinator := loadFewRows(table)
-	t.Parallel()
-	coordinator.WantExit(1, "a write task failed 12 times", "not a directory", "nothing was committed")
-	table.Must(os.Remove(obstacle))
-	table.WantRows(0)
-	table.WantNoStrays()
 }
 
 func TestFrozenCoordinatorGoesOnAfterItsTasksWereDropped(t *testing.T) {

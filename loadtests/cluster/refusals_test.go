@@ -90,6 +90,17 @@ func TestPermissionDenied(t *testing.T) {
 	wantRefusal(table, table.Coordinate(table.Load(input)), "permission denied", table.Location, "give the user")
 }
 
+func TestFileWhereAFolderBelongs(t *testing.T) {
+	t.Parallel()
+	table := testbed.New(storagetest.Local(t), 2).CreateTable("t", testbed.Partitioned)
+	obstacle := table.Location + "/part=1"
+	table.Must(os.WriteFile(obstacle, nil, 0o600))
+	loadFewRows(table).WantExit(1, "no worker is left", "not a directory", "nothing was committed")
+	table.Must(os.Remove(obstacle))
+	table.WantRows(0)
+	table.WantNoStrays()
+}
+
 func TestAllowConfinesAWorker(t *testing.T) {
 	table := newTable(t, 0)
 	inside, outside := table.Input(0, fewRows), table.Input(0, fewRows)
