@@ -17,6 +17,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/console/spell"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/memory"
 	"github.com/carbonload/carbonload/internal/transport/nats"
 )
 
@@ -35,8 +36,9 @@ type Common struct {
 
 // AddFlags declares the flags. natsUsage describes --nats.
 func (c *Common) AddFlags(flags *pflag.FlagSet, natsUsage string) {
-	c.Memory = Size{Bytes: 512 << 20, Least: 16 << 20}
-	flags.Var(&c.Memory, "memory", "budget for all the tasks of this process")
+	c.Memory = Size{Bytes: memory.DefaultBudget(), Least: 16 << 20}
+	flags.Var(&c.Memory, "memory", "budget for all the tasks of this process (default: a quarter of the memory, up to 512MiB a core)")
+	flags.Lookup("memory").DefValue = "0" // so that --help reads the same on every machine
 	flags.IntVar(&c.Slots, "slots", 0, "tasks to run at once (default: one a core, with at least 96MiB each)")
 	flags.StringVar(&c.Scratch, "scratch", "", "local `folder` for what does not fit in memory (default: the temporary folder)")
 	flags.StringVar(&c.MetricsAddr, "metrics-addr", "", "serve /metrics, /healthz and /readyz at this `host:port`; the host defaults to 127.0.0.1")

@@ -24,6 +24,8 @@ type Options struct {
 	// NATS has no URL if the work is to be done in this process.
 	NATS      nats.Config
 	SplitSize int64
+	// CombineAbove is as in coordinator.Coordinator.
+	CombineAbove int
 	// Memory, Slots and Scratch are for the worker in this process.
 	Memory  int64
 	Slots   int
@@ -53,7 +55,8 @@ func New(options Options) *Client {
 	}
 	c := &Client{options: options}
 	c.coordinator = coordinator.Coordinator{
-		Schedule: c.schedule, Store: options.Store, SplitSize: options.SplitSize, Progress: options.Progress, Metrics: options.Metrics, Log: options.Log,
+		Schedule: c.schedule, Store: options.Store, SplitSize: options.SplitSize, CombineAbove: options.CombineAbove,
+		Progress: options.Progress, Metrics: options.Metrics, Log: options.Log,
 	}
 	return c
 }
@@ -98,7 +101,8 @@ func (c *Client) embed(ctx context.Context) (*nats.Conn, error) {
 	}
 	// The coordinator reports the worker's failures, so of its own log only the stack of a panic is news.
 	w, err := worker.Join(conn, worker.Options{
-		Memory: o.Memory, Slots: o.Slots, Scratch: o.Scratch, Store: o.Store, Metrics: o.Metrics, Log: slog.New(errorsOnly{o.Log.Handler()}),
+		Memory: o.Memory, Slots: o.Slots, Scratch: o.Scratch, Alone: true,
+		Store: o.Store, Metrics: o.Metrics, Log: slog.New(errorsOnly{o.Log.Handler()}),
 	})
 	if err != nil {
 		conn.Close()

@@ -3,9 +3,11 @@ package client_test
 import (
 	"bytes"
 	"context"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -36,17 +38,17 @@ func (s *buggyStore) Open(ctx context.Context, location string) (storage.File, e
 	return s.Store.Open(ctx, location)
 }
 
-func TestPanicFailsItsLoadAlone(t *testing.T) {
-	folder, store := storagetest.Local(t), &buggyStore{Store: stores.New()}
+// newLoader returns a function that loads one input of this many rows into a new sorted table, in this process.
+func newLoader(t *testing.T, store storage.Store, log io.Writer, rows int) (c *client.Client, load func(name string) (coordinator.Result, error)) {
+	folder := storagetest.Local(t)
 	input := filepath.Join(folder.Root, "in.csv")
-	folder.Must(os.WriteFile(input, []byte("k\n1\n2\n"), 0o600))
-	var log bytes.Buffer
-	c := client.New(client.Options{
+	folder.Must(os.WriteFile(input, []byte("k,v\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", rows)), 0o600))
+	c = client.New(client.Options{
 		SplitSize: 1 << 20, Memory: 64 << 20, Slots: 1, Scratch: t.TempDir(), Store: store,
-		Metrics: metrics.New("coordinator", "test"), Log: slog.New(slog.NewTextHandler(&log, nil)),
+		Metrics: metrics.New("coordinator", "test"), Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
-	load := func(name string) (coordinator.Result, error) {
-		statements, err := ddl.Parse("CREATE TABLE t (k INT)", nil)
+	return c, func(name string) (coordinator.Result, error) {
+		statements, err := ddl.Parse("CREATE TABLE t (k INT, v STRING) TBLPROPERTIES ('SORT_COLUMNS'='k')", nil)
 		folder.Must(err)
 		location := filepath.Join(folder.Root, name)
 		folder.Must(table.Create(t.Context(), store, location, statements[0].(*ddl.CreateTable).Definition))
@@ -54,7 +56,37 @@ func TestPanicFailsItsLoadAlone(t *testing.T) {
 		folder.Must(err)
 		return c.Load(t.Context(), coordinator.Load{Name: name, Table: snapshot, Paths: []string{input}, Options: schema.DefaultLoadOptions()})
 	}
+}
 
+type runCounter struct {
+	storage.Store
+	runs atomic.Int64
+}
+
+func (s *runCounter) Create(ctx context.Context, location string, options storage.CreateOptions) (storage.Writer, error) {
+	if strings.HasSuffix(location, ".run") {
+		s.runs.Add(1)
+	}
+	return s.Store.Create(ctx, location, options)
+}
+
+// Together the loads' runs are larger than the budget, so each must free its own.
+func TestRunsStayInMemoryLoadAfterLoad(t *testing.T) {
+	const rows = 4000
+	store := &runCounter{Store: stores.New()}
+	c, load := newLoader(t, store, io.Discard, rows)
+	defer c.Close()
+	for i := range 20 {
+		if result, err := load(strconv.Itoa(i)); err != nil || result.RowsLoaded != rows || store.runs.Load() > 0 {
+			t.Fatalf("load %d has %d rows, and wrote %d runs; error: %v", i, result.RowsLoaded, store.runs.Load(), err)
+		}
+	}
+}
+
+func TestPanicFailsItsLoadAlone(t *testing.T) {
+	var log bytes.Buffer
+	store := &buggyStore{Store: stores.New()}
+	c, load := newLoader(t, store, &log, 2)
 	_, err := load("doomed")
 	storagetest.WantFailure(t, err, failure.Internal, "internal error", "a bug in the store")
 	if result, err := load("sound"); err != nil || result.RowsLoaded != 2 {

@@ -202,7 +202,7 @@ func TestEachTaskHasOneResultWhateverIsLostOrRepeated(t *testing.T) {
 				switch {
 				case oneIn(8):
 					return nil
-				case oneIn(8):
+				case oneIn(7):
 					return errors.Join(send(), errors.New("the reply was lost"))
 				}
 				return send()

@@ -27,6 +27,7 @@ type load struct {
 
 // loads holds the loads that a worker has lately worked for.
 type loads struct {
+	env   exec.Env
 	mutex sync.Mutex
 	byID  map[string]*load
 }
@@ -49,6 +50,7 @@ func (l *loads) enter(id string) (entered *load, leave func()) {
 		defer l.mutex.Unlock()
 		entered.attempts--
 		entered.lastUsed = time.Now()
+		l.releaseIfUnused(entered)
 	}
 }
 
@@ -59,6 +61,13 @@ func (l *loads) end(id string) {
 	if ended := l.byID[id]; ended != nil {
 		ended.end()
 		delete(l.byID, id)
+		l.releaseIfUnused(ended)
+	}
+}
+
+func (l *loads) releaseIfUnused(load *load) {
+	if load.attempts == 0 && load.ended.Err() != nil {
+		load.cache.Release(l.env)
 	}
 }
 

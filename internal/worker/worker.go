@@ -19,6 +19,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/exec"
 	"github.com/carbonload/carbonload/internal/memory"
+	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/internal/timeouts"
@@ -37,6 +38,8 @@ type Options struct {
 	Slots int
 	// Scratch is the local folder for what does not fit in memory. Empty means the system's.
 	Scratch string
+	// Alone says that this worker does every task of its loads, and so may keep their runs in memory.
+	Alone   bool
 	Store   storage.Store
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
@@ -60,6 +63,10 @@ func Join(queue transport.Transport, options Options) (*Worker, error) {
 	name := fmt.Sprintf("%s/%d/%s", host, os.Getpid(), strings.ToLower(rand.Text()[:4]))
 	w := &Worker{options: options, name: name, slots: slots{free: options.Slots}}
 	w.env = exec.Env{Store: options.Store, Memory: memory.NewPool(options.Memory), Slots: options.Slots, Scratch: options.Scratch, Metrics: options.Metrics}
+	if options.Alone {
+		w.env.Held = shuffle.NewMemory(w.env.Memory)
+	}
+	w.loads.env = w.env
 	options.Metrics.SetSlots(options.Slots)
 	var err error
 	w.consumer, err = queue.Join(transport.Member{Status: w.status, Ended: w.loads.end})
@@ -104,9 +111,14 @@ func (w *Worker) Serve(ctx, drain context.Context) {
 // next waits for a task, or returns nil when ctx ends.
 func (w *Worker) next(ctx context.Context) transport.Lease {
 	complained := false
-	// A task taken while large ones hold all the memory would wait here, though another worker may be idle.
-	for sleep(ctx, w.slots.pause()) && w.awaitMemory(ctx) {
-		w.loads.forgetIdle()
+	for sleep(ctx, w.slots.pause()) {
+		// A worker that is alone has nobody to leave a task to, and its loads must keep their runs until they end.
+		if !w.options.Alone {
+			w.loads.forgetIdle()
+			if !w.awaitMemory(ctx) {
+				break
+			}
+		}
 		lease, err := w.consumer.Next(ctx)
 		switch {
 		case lease != nil:
@@ -127,7 +139,8 @@ func (w *Worker) next(ctx context.Context) transport.Lease {
 	return nil
 }
 
-// awaitMemory reports whether a task's share was free before ctx ended.
+// awaitMemory reports whether a task's share was free before ctx ended. A task taken while
+// large ones hold all the memory would wait here, though another worker may be idle.
 func (w *Worker) awaitMemory(ctx context.Context) bool {
 	w.slots.setBlocked(true)
 	defer w.slots.setBlocked(false)

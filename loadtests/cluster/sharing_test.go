@@ -201,9 +201,10 @@ func TestInterruptLeavesNothing(t *testing.T) {
 				table.Env = nil
 			}
 			coordinator := table.Coordinate(table.Load(table.Input(0, 2*manyRows)), tinySplits, "--scratch", scratch)
+			coordinator.Await("phase=sample")
 			testbed.Until(t, "a run", func() bool {
 				runs, _ := filepath.Glob(table.Location + "/_carbonload/*/*.run")
-				return len(runs) > 0
+				return len(runs) > 0 || workers == 0 // alone, it keeps them in memory
 			})
 			coordinator.Signal(syscall.SIGINT)
 			wantPrompt(t, func() { coordinator.WantExit(1, "interrupt", "nothing was committed") })

@@ -80,7 +80,7 @@ func TestWorkerOfTheFirstReleaseIsSetAside(t *testing.T) {
 	table := newTable(t, 0)
 	old := newFirstRelease(table)
 	go old.refuseAll(old.join())
-	wantRefusal(table, loadFewRows(table), "worker vm/29099", "knows only version 1; run the same release")
+	wantRefusal(table, loadFewRows(table), "no worker is left", "knows only version 1; run the same release")
 	table.AddWorker()
 	table.Coordinate(table.Load(table.Input(0, manyRows))).WantExit(0, setAside, "knows only version 1")
 	table.WantRows(manyRows)

@@ -48,6 +48,9 @@ func (r *round) play(warehouse storagetest.Folder) (played outcome) {
 	}
 	shape := pick(r.random, shapes)
 	r.table = testbed.New(warehouse, workers).CreateTable("t", shape)
+	if r.random.IntN(2) == 0 { // a load with several ranges then combines its runs
+		r.table.Env = append(r.table.Env, "CARBONLOAD_COMBINE_ABOVE=1")
+	}
 	first, second := r.table.Input(0, rowsPerLoad), r.table.Input(rowsPerLoad, 2*rowsPerLoad)
 	load := r.table.Load(second, "'label'='second'")
 
@@ -93,7 +96,7 @@ func (r *round) chooseMoment() (kind string, reached func() bool) {
 		}
 		return total
 	}
-	kinds := []string{"scan", "write", "stream"}
+	kinds := []string{"scan", "combine", "write", "stream"}
 	kind = pick(r.random, slices.DeleteFunc(kinds, func(kind string) bool { return sum(starts(kind)) == 0 }))
 	before := starts(kind)
 	target := sum(before) + 1 + r.random.IntN(sum(before))
