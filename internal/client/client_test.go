@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -44,7 +45,7 @@ func newLoader(t *testing.T, store storage.Store, log io.Writer, rows int) (c *c
 	input := filepath.Join(folder.Root, "in.csv")
 	folder.Must(os.WriteFile(input, []byte("k,v\n"+strings.Repeat("1,"+strings.Repeat("x", 1000)+"\n", rows)), 0o600))
 	c = client.New(client.Options{
-		SplitSize: 1 << 20, Memory: 64 << 20, Slots: 1, Scratch: t.TempDir(), Store: store,
+		SplitSize: 1 << 20, Memory: 280 << 20, Slots: 1, Scratch: t.TempDir(), Store: store,
 		Metrics: metrics.New("coordinator", "test"), Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
 	return c, func(name string) (coordinator.Result, error) {
@@ -70,13 +71,14 @@ func (s *runCounter) Create(ctx context.Context, location string, options storag
 	return s.Store.Create(ctx, location, options)
 }
 
-// Together the loads' runs are larger than the budget, so each must free its own.
+// Together the loads' runs are larger than what a writer leaves of the budget, so each must free its own.
 func TestRunsStayInMemoryLoadAfterLoad(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // a writer takes more with more cores
 	const rows = 4000
 	store := &runCounter{Store: stores.New()}
 	c, load := newLoader(t, store, io.Discard, rows)
 	defer c.Close()
-	for i := range 20 {
+	for i := range 12 {
 		if result, err := load(strconv.Itoa(i)); err != nil || result.RowsLoaded != rows || store.runs.Load() > 0 {
 			t.Fatalf("load %d has %d rows, and wrote %d runs; error: %v", i, result.RowsLoaded, store.runs.Load(), err)
 		}
