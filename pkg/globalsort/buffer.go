@@ -1,6 +1,8 @@
 package globalsort
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"sync"
 
@@ -42,7 +44,9 @@ type buffer struct {
 	spare   []entry // the other half of each radix pass
 	counts  []uint32
 	head    head
-	size    int64
+	// shuffled says that some record came before one that it should follow.
+	shuffled bool
+	size     int64
 }
 
 func newBuffer() *buffer { return bufferPool.Get().(*buffer) }
@@ -59,7 +63,7 @@ func (b *buffer) reset() {
 		}
 	}
 	clear(b.slabs)
-	b.slabs, b.entries, b.size = b.slabs[:0], b.entries[:0], 0
+	b.slabs, b.entries, b.size, b.shuffled = b.slabs[:0], b.entries[:0], 0, false
 }
 
 func (b *buffer) add(partition int, key, row []byte) {
@@ -77,6 +81,8 @@ func (b *buffer) add(partition int, key, row []byte) {
 	}
 	if len(b.entries) == 0 {
 		b.head.start(key)
+	} else if previous := b.entries[len(b.entries)-1]; !b.shuffled {
+		b.shuffled = cmp.Or(cmp.Compare(partition, int(previous.partition)), bytes.Compare(key, b.key(previous.place))) < 0
 	}
 	b.head.note(key)
 	b.entries = append(b.entries, entry{place: uint32(last<<slabBits | b.used), partition: uint32(partition)})

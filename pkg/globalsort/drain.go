@@ -14,6 +14,9 @@ const (
 // drainTo writes the records in order of partition and key, and empties the buffer. Ties keep their order.
 func (b *buffer) drainTo(out *runWriter) error {
 	defer b.reset()
+	if !b.shuffled { // as in a compaction, whose blocks are sorted already
+		return b.write(b.entries, nil, out)
+	}
 	b.reserveSpare()
 	depth := b.gatherWords()
 	ends := b.groupByPartition(len(out.index))
