@@ -49,6 +49,8 @@ func TestExports(t *testing.T) {
 		{"an unnamed first field", ",code,label\n0,a,b\n,code,label\n0,c,d\n", nil, two, "repeat the header: 1"},
 		{"FILEHEADER in the file", "\uFEFFCode,\"Label\"\na,b\nCode,Label\nc,d\n", options("fileheader", "code,label"), two, "repeats FILEHEADER"},
 		{"a header kept as told", "code,label\n", options("header", "false"), "<code> <label>", "SKIP_HEADER='1'"},
+		{"joined with no header", "a,b\n\uFEFFc,d\n", options("header", "false"), "<a> <b>|<\uFEFFc> <d>", "byte order mark"},
+		{"a narrow file with no header", "a;b\n", options("header", "false", "missing_columns", "null"), "<a;b> NULL", `1 field separated by ","`},
 		{"sep", "\uFEFFsep=~\r\ncode~label\r\na~b\r\n\uFEFFsep=~\r\ncode~label\r\nc~d\r\n", nil, two, "repeat the header: 2"},
 		{"sep with no header", "\"sep=;\"\na;b\nc;d\n", options("header", "false"), two, ""},
 		{"sep within SKIP_HEADER", "sep=;\nx;y\na;b\nc;d\n", options("header", "false", "skip_header", "2"), two, ""},

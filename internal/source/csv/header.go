@@ -182,7 +182,7 @@ func (i *inspection) firstLine(dialect *lex.Dialect) *line {
 	scanner := i.format.scanHead(i.head, i.head.offset, dialect)
 	defer scanner.Close()
 	for record := scanner.Next(); record != nil; record = scanner.Next() {
-		if i.format.kindOf(record, &i.layout, dialect) == dataRecord {
+		if i.format.kindOf(record, &i.layout, dialect).isRow() {
 			return i.lineOf(record, scanner, dialect)
 		}
 	}

@@ -197,6 +197,9 @@ func (i *inspection) placeColumns(header *line, shapes []shape) error {
 		names = header.names
 	default:
 		names = i.in.NamesInOrder(commonestWidth(shapes))
+		if len(names) < len(namesRead(i.in.Columns)) && i.format.options.MissingColumnsAreNull {
+			i.warn("the first records have %s separated by %q, so only that many columns are read", source.Plural(len(names), "field"), i.layout.Delimiter)
+		}
 	}
 	m := i.in.Match(names)
 	fault := m.Ambiguous
@@ -225,7 +228,7 @@ func (i *inspection) firstShapes(dialect *lex.Dialect) (shapes []shape) {
 	scanner := i.format.scanHead(i.head, i.layout.DataStart, dialect)
 	defer scanner.Close()
 	for record := scanner.Next(); record != nil && record.Line < headerLines; record = scanner.Next() {
-		if i.format.kindOf(record, &i.layout, dialect) == dataRecord && !record.IsBlank() {
+		if i.format.kindOf(record, &i.layout, dialect).isRow() && !record.IsBlank() {
 			shapes = append(shapes, shape{record.Len(), endsInDelimiter(record)})
 		}
 	}

@@ -16,11 +16,15 @@ type recordKind uint8
 
 const (
 	dataRecord recordKind = iota
+	// markedRecord is a row that starts with a byte order mark, as where files without headers were joined.
+	markedRecord
 	commentLine
 	blankLine
 	repeatedHeader
 	endOfData
 )
+
+func (k recordKind) isRow() bool { return k == dataRecord || k == markedRecord }
 
 // endMarker is the line that ends PostgreSQL's text format.
 const endMarker = `\.`
@@ -28,14 +32,14 @@ const endMarker = `\.`
 // sepLine matches the line with which a file tells Excel its delimiter.
 var sepLine = regexp.MustCompile(`^(?i:sep=([^\r\n])|"sep=([^\r\n])")`)
 
-// suspectStarts marks the bytes that a record other than a row can start with. One look at it clears most rows.
+// suspectStarts marks the bytes that a record other than a dataRecord can start with. One look at it clears most rows.
 func (f *format) suspectStarts(l *layout) (suspect [256]bool) {
-	starts := " \t\r\n" + f.options.LineSeparator + f.options.Comment + l.Delimiter[:1]
+	starts := " \t\r\n" + f.options.LineSeparator + f.options.Comment + l.Delimiter[:1] + utf8Mark[:1]
 	if l.Header != nil {
-		starts += utf8Mark[:1] + f.options.Quote + string(l.Header.Start[:min(1, len(l.Header.Start))])
+		starts += f.options.Quote + string(l.Header.Start[:min(1, len(l.Header.Start))])
 	}
 	if l.Announced != "" {
-		starts += utf8Mark[:1] + `sS"`
+		starts += `sS"`
 	}
 	if f.options.Dialect == schema.PostgresText {
 		starts += endMarker[:1]
@@ -61,6 +65,8 @@ func (f *format) kindOf(record *lex.Record, l *layout, d *lex.Dialect) recordKin
 		return repeatedHeader
 	case string(text) == endMarker && f.options.Dialect == schema.PostgresText:
 		return endOfData
+	case len(text) < len(record.Content()):
+		return markedRecord
 	}
 	return dataRecord
 }

@@ -46,10 +46,11 @@ type scan struct {
 	passed passedOver
 }
 
-type passedOver struct{ blank, headers, reshaped, emptied int64 }
+type passedOver struct{ blank, headers, marked, reshaped, emptied int64 }
 
 var (
 	headerWarning   = source.Warning{What: "lines skipped because they repeat the header"}
+	markWarning     = source.Warning{What: "records that start with a byte order mark, which is kept as text", Advice: "load joined files separately"}
 	reshapedWarning = source.Warning{What: "records with too few or too many fields, padded with NULL or cut as in CarbonData"}
 )
 
@@ -157,14 +158,10 @@ func (s *scan) readRecords(scanner *lex.Scanner, end int64) (err error) {
 		if ready := scanner.Batch(); ready != nil {
 			allDecodable = s.format.rules.Decodable(ready)
 		}
-		kind := dataRecord
 		if s.suspect[record.FirstByte()] {
-			kind = s.format.kindOf(record, &s.layout, s.dialect)
-		}
-		if kind == dataRecord {
-			err = s.convert(record, allDecodable)
+			err = s.take(record, allDecodable, scanner)
 		} else {
-			err = s.pass(kind, scanner)
+			err = s.convert(record, allDecodable)
 		}
 		if err != nil {
 			return err
@@ -173,16 +170,21 @@ func (s *scan) readRecords(scanner *lex.Scanner, end int64) (err error) {
 	return cmp.Or(s.flush(), s.finish(scanner))
 }
 
-// pass passes over a record that is not a row.
-func (s *scan) pass(kind recordKind, scanner *lex.Scanner) error {
-	switch kind {
+// take converts a record if it is a row.
+func (s *scan) take(record *lex.Record, decodable bool, scanner *lex.Scanner) error {
+	switch s.format.kindOf(record, &s.layout, s.dialect) {
+	case markedRecord:
+		s.passed.marked++
+		fallthrough
+	case dataRecord:
+		return s.convert(record, decodable)
 	case blankLine:
 		s.passed.blank++
 	case repeatedHeader:
 		s.passed.headers++
 	case endOfData:
 		return cmp.Or(s.flush(), s.readPastEnd(scanner))
-	case dataRecord, commentLine:
+	case commentLine:
 	}
 	return nil
 }
@@ -192,6 +194,7 @@ func (s *scan) finish(scanner *lex.Scanner) error {
 	s.report.End, s.report.Lines = s.origin+scanner.Offset(), s.firstLine+scanner.Line()
 	s.report.Warnings.Add(source.BlankLine, s.passed.blank)
 	s.report.Warnings.Add(headerWarning, s.passed.headers)
+	s.report.Warnings.Add(markWarning, s.passed.marked)
 	s.report.Warnings.Add(reshapedWarning, s.passed.reshaped)
 	s.report.Warnings.Add(source.EmptyPartitionValue, s.passed.emptied)
 	if s.passed = (passedOver{}); scanner.Err() != nil {

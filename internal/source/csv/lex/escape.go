@@ -23,8 +23,9 @@ func (d *Dialect) Unescape(text []byte, scratch *[]byte) []byte {
 	for {
 		at := bytes.IndexByte(text, byte(d.bareEscape))
 		if at < 0 || at == len(text)-1 { // an escape at the end of the file is text
-			*scratch = append(decoded, text...)
-			return *scratch
+			decoded = append(decoded, text...)
+			*scratch = decoded
+			return decoded
 		}
 		c, size := d.escaped(text[at+1:])
 		decoded, text = append(append(decoded, text[:at]...), c), text[at+1+size:]
