@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -57,7 +58,7 @@ func (s site) argument(n node, parameter schema.Type) node {
 }
 
 func (s site) call(name string, trees []ddl.Expr) node {
-	f, found := functions[name]
+	f, found := functions[cmp.Or(synonyms[name], name)]
 	if !found {
 		return s.unknownFunction(name)
 	}

@@ -71,12 +71,11 @@ func trimControls(text []byte) []byte {
 	return text
 }
 
-func parseBoolean(_ *Evaluator, text []byte) []byte {
-	var lower [len("false")]byte
-	if len(text) > len(lower) {
+func parseBoolean(e *Evaluator, text []byte) []byte {
+	if len(text) > len("false") {
 		return nil
 	}
-	switch string(appendLower(lower[:0], text)) {
+	switch string(lower(e, text)) {
 	case "t", "true", "y", "yes", "1":
 		return yes
 	case "f", "false", "n", "no", "0":

@@ -19,6 +19,8 @@ type compiler struct {
 	columns map[string]int
 	used    []bool
 	slots   int
+	// patterns counts those that are not constant.
+	patterns int
 	// folder evaluates constants. Its buffer holds them all, which limits their size.
 	folder *Evaluator
 	// guards counts the enclosing expressions, such as CASE, that may never evaluate the present one.

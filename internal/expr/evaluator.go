@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"golang.org/x/text/transform"
+
 	"github.com/carbonload/carbonload/internal/expr/decimal"
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -24,11 +26,14 @@ type Evaluator struct {
 	problem *problem
 	culprit string
 	faults  []Fault
+
+	patterns         map[int]lastPattern
+	toLower, toUpper transform.Transformer
 }
 
 // NewEvaluator returns an evaluator whose input_file_name is empty.
 func (p *Program) NewEvaluator() *Evaluator {
-	return &Evaluator{program: p, file: []byte{}, slots: make([][]byte, p.slots), buffer: make([]byte, 0, 1024)}
+	return &Evaluator{program: p, file: []byte{}, slots: make([][]byte, p.slots), buffer: make([]byte, 0, 1024), patterns: map[int]lastPattern{}}
 }
 
 // SetFile sets the value of input_file_name.

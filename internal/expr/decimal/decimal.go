@@ -170,34 +170,42 @@ func (n Number) AppendText(dst []byte, scale int) []byte {
 // exactPowers is the number of powers of ten, from the 0th on, that a float64 holds exactly.
 const exactPowers = 23
 
-// Float returns the nearest DOUBLE to a number that has so many decimals.
+// Float returns the nearest DOUBLE to a number of this scale, which may be negative.
 func (n Number) Float(scale int) float64 {
-	if v, ok := n.Int64(); ok && n.magnitude[0] <= 1<<53 && scale < exactPowers {
+	if v, ok := n.Int64(); ok && n.magnitude[0] <= 1<<53 && uint(scale) < exactPowers {
 		return float64(v) / math.Pow10(scale)
 	}
-	var text [MaxPrecision + len("-0.")]byte
-	v, _ := strconv.ParseFloat(string(n.AppendText(text[:0], scale)), 64)
+	var text [2 * MaxPrecision]byte
+	v, _ := strconv.ParseFloat(string(strconv.AppendInt(append(n.AppendText(text[:0], 0), 'e'), int64(-scale), 10)), 64)
 	return v
 }
 
 // FromFloat rounds the shortest text of v to so many decimals, half up. So 1.005 gives 1.01,
 // although that DOUBLE is a little less. It reports false for NaN and the infinities.
 func FromFloat(v float64, scale int) (Number, bool) {
-	// Far from a half, the rounding errors of the text and of this product cannot matter.
-	if scaled := math.Abs(v) * math.Pow10(scale); scaled < 1<<40 && uint(scale) < exactPowers {
-		whole := int64(scaled)
-		if beyondHalf := scaled - float64(whole) - 0.5; math.Abs(beyondHalf) > 1.0/1024 {
-			if beyondHalf > 0 {
-				whole++
-			}
-			return Number{wide{uint64(whole)}, v < 0}, true
-		}
+	if n, ok := QuickFromFloat(v, scale); ok {
+		return n, true
 	}
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return Number{}, false
 	}
 	n, decimals := Shortest(v)
 	return n.Shift(scale-decimals, HalfUp), true
+}
+
+// QuickFromFloat is FromFloat without the text. It reports false unless the result is so short, and so
+// far from a half, that the rounding errors of the text and of one product cannot matter.
+func QuickFromFloat(v float64, scale int) (Number, bool) {
+	scaled := math.Abs(v) * math.Pow10(scale)
+	if !(scaled < 1<<48) || uint(scale) >= exactPowers {
+		return Number{}, false
+	}
+	whole := int64(scaled)
+	beyondHalf := scaled - float64(whole) - 0.5
+	if beyondHalf > 0 {
+		whole++
+	}
+	return Number{wide{uint64(whole)}, v < 0}, math.Abs(beyondHalf) > scaled/(1<<50)
 }
 
 // Shortest returns the fewest digits that identify a finite v, and their scale, which may be negative.

@@ -64,6 +64,9 @@ func (s *scanner) sign() int {
 	return 0
 }
 
+// maxOffset is in seconds.
+const maxOffset = 18 * 60 * 60
+
 // offset reads +h, +hh:mm, +hhmm, +hh:mm:ss or +hhmmss, as microseconds.
 func (s *scanner) offset() int64 {
 	sign, packed := s.sign(), s.digits() > 2
@@ -78,6 +81,6 @@ func (s *scanner) offset() int64 {
 		}
 	}
 	total := (hours*60+minutes)*60 + seconds
-	s.require(sign != 0 && minutes < 60 && seconds < 60 && total <= 18*60*60)
+	s.require(sign != 0 && minutes < 60 && seconds < 60 && total <= maxOffset)
 	return int64(sign*total) * MicrosPerSecond
 }

@@ -1,0 +1,114 @@
+package expr
+
+import (
+	"bytes"
+	"errors"
+	"unicode/utf8"
+)
+
+// anyCharacter stands for _ in a likePattern. UTF-8 never has this byte.
+const anyCharacter = 0xFF
+
+// likePattern holds the parts of a pattern between its % signs.
+type likePattern struct {
+	parts [][]byte
+	// plain says that there is no _, so that each part is one run of bytes.
+	plain bool
+}
+
+func compileLike(text string, escape rune) (*likePattern, error) {
+	p := &likePattern{plain: true}
+	var part []byte
+	escaped := false
+	for _, r := range text {
+		switch special := r == '%' || r == '_' || r == escape; {
+		case escaped && !special:
+			return nil, errEscape
+		case escaped || !special:
+			part, escaped = utf8.AppendRune(part, r), false
+		case r == escape:
+			escaped = true
+		case r == '_':
+			part, p.plain = append(part, anyCharacter), false
+		default:
+			p.parts, part = append(p.parts, part), nil
+		}
+	}
+	if escaped {
+		return nil, errEscape
+	}
+	p.parts = append(p.parts, part)
+	return p, nil
+}
+
+var errEscape = errors.New("the escape character may stand only before %, _ or itself; double it, or choose another with ESCAPE")
+
+// matches takes each part at its first place, which leaves the most room for the rest.
+func (p *likePattern) matches(text []byte) bool {
+	last := len(p.parts) - 1
+	text, ok := p.cutPrefix(text, p.parts[0])
+	if !ok || last == 0 {
+		return ok && len(text) == 0
+	}
+	for _, part := range p.parts[1:last] {
+		if text, ok = p.cutThrough(text, part); !ok {
+			return false
+		}
+	}
+	if p.plain {
+		return bytes.HasSuffix(text, p.parts[last])
+	}
+	_, ok = p.cutPrefix(text[characters.offset(text, utf8.RuneCount(text)-utf8.RuneCount(p.parts[last])):], p.parts[last])
+	return ok
+}
+
+func (p *likePattern) cutPrefix(text, part []byte) (rest []byte, ok bool) {
+	for _, b := range part {
+		switch {
+		case len(text) == 0:
+			return nil, false
+		case b == text[0]:
+			text = text[1:]
+		case b == anyCharacter:
+			text = text[characters.offset(text, 1):]
+		default:
+			return nil, false
+		}
+	}
+	return text, true
+}
+
+// cutThrough returns what follows the first match of a part.
+func (p *likePattern) cutThrough(text, part []byte) (rest []byte, ok bool) {
+	if p.plain {
+		_, rest, ok = bytes.Cut(text, part)
+		return rest, ok
+	}
+	for {
+		if rest, ok = p.cutPrefix(text, part); ok || len(text) == 0 {
+			return rest, ok
+		}
+		text = text[characters.offset(text, 1):]
+	}
+}
+
+func like(s site, args []node) node {
+	escape := '\\'
+	if len(args) == 3 {
+		if utf8.RuneCount(args[2].value) != 1 {
+			return s.fail("ESCAPE takes one character")
+		}
+		escape, _ = utf8.DecodeRune(args[2].value)
+	}
+	compile := func(text string) (*likePattern, error) { return compileLike(text, escape) }
+	return binary(booleanType, args[0], args[1], withPattern(s, args[1], compile, func(_ *Evaluator, text []byte, p *likePattern) []byte {
+		return boolean(p.matches(text))
+	}))
+}
+
+func ilike(s site, args []node) node {
+	for i, arg := range args[:2] {
+		args[i] = s.fold(unary(stringType, arg, lower), arg)
+	}
+	return like(s, args)
+}
