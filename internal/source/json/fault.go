@@ -119,7 +119,7 @@ func explainSyntax(t *token.Scanner, lineEnd int) string {
 	case strings.HasPrefix(found, "NaN") || strings.HasPrefix(found, "Infinity"):
 		return text + " (JSON has no such number; put it in quotes, or write null)"
 	case t.Error == token.WantEnd && found[0] == ',':
-		return text + " (commas part records only inside [ and ])"
+		return text + " (records are separated by commas only inside [ and ])"
 	}
 	return text
 }

@@ -41,9 +41,8 @@ func (f *format) Inspect(ctx context.Context, in *source.Input, memory int64) (f
 	if err := s.readHead(); err != nil {
 		return found, err
 	}
-	if found.Warnings, err = s.learnKeys(&l); err != nil {
-		return found, err
-	}
+	s.learnKeys(&l)
+	found.Warnings = extraWarnings(l.Extra)
 	if f.options.Encoding != "" && !l.UTF16 {
 		found.Warnings = append(found.Warnings, "ENCODING has no effect on JSON, which is read as UTF-8")
 	}
@@ -124,8 +123,8 @@ func (s *scan) readHead() error {
 		source.QuoteSome(keys), unwrapHint)
 }
 
-// learnKeys notes in a layout what the keys that were met show, and judges the extra ones.
-func (s *scan) learnKeys(l *layout) (warnings []string, err error) {
+// learnKeys notes in a layout what the keys that were met show.
+func (s *scan) learnKeys(l *layout) {
 	p := s.packer
 	met := map[*member]bool{}
 	for _, k := range p.keys {
@@ -144,14 +143,17 @@ func (s *scan) learnKeys(l *layout) (warnings []string, err error) {
 			l.Extra = append(l.Extra, shortPath(k))
 		}
 	}
-	if len(l.Extra) == 0 {
-		return nil, nil
+}
+
+func extraWarnings(keys []string) []string {
+	if len(keys) == 0 {
+		return nil
 	}
-	warning := "not loading keys that the table does not take: " + source.QuoteSome(l.Extra[:min(len(l.Extra), namedExtras)])
-	if len(l.Extra) > namedExtras {
+	warning := "not loading keys that the table does not take: " + source.QuoteSome(keys[:min(len(keys), namedExtras)])
+	if len(keys) > namedExtras {
 		warning += ", and more"
 	}
-	return []string{warning}, nil
+	return []string{warning}
 }
 
 // discard is a source.Sink that keeps nothing.

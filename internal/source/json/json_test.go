@@ -121,7 +121,7 @@ func TestFraming(t *testing.T) {
 		{name: "UTF-16", text: utf16, rows: "NULL <é🌿>;NULL <x>"},
 		{name: "half a UTF-16 pair", text: strings.Replace(utf16, "\x3f\xdf", "a\x00", 1), rows: "NULL NULL;NULL <x>", bad: "1 s not valid UTF-16"},
 		{name: "UTF-16 without a mark", text: utf16[2:], fails: "UTF-16"},
-		{name: "workbook", text: "PK\x03\x04\x14\x00", file: "in.json.gz", fails: "gzip"},
+		{name: "not text", text: "\xd0\xcf\x11\xe0", fails: "not JSON text"},
 		{name: "pretty after lines", text: head + lines(`{`, ` "s": [`, `  {"id": 5}`, ` ]`, `}`, `{"id":1}`), rows: headRows + "NULL <[\n  {\"id\": 5}\n ]>;1 NULL"},
 		{name: "pretty and broken", text: head + lines(`{`, ` "s": [`, `  {"id": 5}`, ` ],`, `}`), fails: "line 105;expected a key"},
 		{name: "pretty and cut", text: lines(`{"s": [`, `  {"id": 5}`), fails: "line 1;ends inside the record"},

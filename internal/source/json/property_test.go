@@ -103,11 +103,11 @@ func (a *author) value(t schema.Type) {
 	case schema.Decimal, schema.Double:
 		a.put(sign + a.pick("0", a.digits(8), a.digits(22)) + a.pick("", "."+a.digits(4), ".0"+a.digits(20)) + a.pick("", "", "", "e2", "E-3", "e+01"))
 	default:
-		var text string
-		for range a.IntN(8) {
-			text += a.pick("word", "plain text, ", "x", "é", "🌿", `"`, `\`, "\n", "\x00", "}{", "\ufffd")
+		words := make([]string, a.IntN(8))
+		for i := range words {
+			words[i] = a.pick("word", "plain text, ", "x", "é", "🌿", `"`, `\`, "\n", "\x00", "}{", "\ufffd")
 		}
-		a.quote(text)
+		a.quote(strings.Join(words, ""))
 	}
 }
 
