@@ -26,7 +26,7 @@ const (
 func (s *scan) advise(record *lex.Record, fault *source.BadRecord) string {
 	hint := s.notARowHint(record, fault)
 	count := s.layout.fieldCount(record)
-	if hint == "" && (count != s.layout.Fields || !record.SimpleQuotes) {
+	if hint == "" && fault.Column == "" { // for a column, the packer has tried options on the value itself
 		hint = s.punctuationHint(record)
 	}
 	if hint == "" && s.format.options.LineSeparator != "" && fault.Column != "" && strings.Trim(fault.Value, "\r\n") != fault.Value {
