@@ -21,9 +21,6 @@ import (
 	"github.com/carbonload/carbonload/internal/transport/nats"
 )
 
-// runtimeAllowance is what NATS, plans and the garbage collector's headroom may take beside --memory.
-const runtimeAllowance = 48 << 20
-
 // Common holds the flags of both programs.
 type Common struct {
 	NATS        nats.Config
@@ -67,7 +64,7 @@ func (c *Common) Start(stderr io.Writer) (*slog.Logger, error) {
 			return nil, failure.Environment.Errorf("--scratch: %w", err)
 		}
 	}
-	debug.SetMemoryLimit(c.Memory.Bytes + runtimeAllowance)
+	debug.SetMemoryLimit(memory.RuntimeLimit(c.Memory.Bytes))
 	log.SetOutput(safeLines{stderr})
 	if c.Verbose {
 		slog.SetLogLoggerLevel(slog.LevelDebug)

@@ -67,6 +67,7 @@ class Workspace:
             partial = folder.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)
             flags = {"shape": data.shape.name, "rows": data.rows, "files": data.files, "seed": self._seed, "out": partial}
+            flags |= {"jsonl": data.extension == "jsonl"}
             subprocess.run([self.program("gen"), *(f"-{key}={value}" for key, value in flags.items())], check=True)
             if data.extension.endswith(".gz"):
                 _compress(partial)

@@ -27,3 +27,17 @@ func budgetFor(limit int64, cores int) int64 {
 	budget := max(min(usualBudget*int64(cores), limit/4), min(usualBudget, limit/2))
 	return budget / mebibyte * mebibyte
 }
+
+// RuntimeLimit returns the size at which the garbage collector should hold the Go runtime of a process with
+// this budget. From 256 MiB on, that keeps its resident size within a tenth over the budget.
+func RuntimeLimit(budget int64) int64 {
+	const (
+		// allowance is what NATS, plans and garbage may take beside the budget.
+		allowance = 48 << 20
+		// program is the resident part of the executable, which the runtime does not count.
+		program       = 32 << 20
+		leastPromised = 256 << 20
+	)
+	promised := max(budget, leastPromised)
+	return min(budget+allowance, promised+promised/10-program)
+}

@@ -13,3 +13,11 @@ func TestTheDefaultBudgetGrowsWithTheCoresWithinTheLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestTheRuntimeLimitLeavesRoomForTheProgram(t *testing.T) {
+	for budget, want := range map[int64]int64{16: 64, 200: 248, 256: 249, 512: 531, 4096: 4144} {
+		if got := RuntimeLimit(budget<<20) >> 20; got != want {
+			t.Errorf("a budget of %d MiB gives %d MiB, want %d", budget, got, want)
+		}
+	}
+}
