@@ -122,7 +122,7 @@ func minus(s site, args []node) node {
 
 func div(s site, args []node) node {
 	for i, arg := range args {
-		if isInteger(arg.typ) && args[1-i].typ.Kind != schema.Decimal || arg.typ.Kind == void {
+		if other := args[1-i].typ.Kind; isInteger(arg.typ) && other != schema.Decimal || arg.typ.Kind == void && other != schema.String {
 			args[i] = s.cast(arg, longType)
 		}
 	}
@@ -164,7 +164,7 @@ func (s site) changeSign(n node, integer func(int64) int64, double func(float64)
 func (o operator) bind(s site, args []node) node {
 	left, right := s.operands(args[0], args[1])
 	t, ok := wider(left.typ, right.typ)
-	if t.Kind == void || isInteger(t) && o.integer == nil {
+	if t.Kind == void || o.integer == nil && (isInteger(t) || isNumber(t) && left.typ.Kind == void) {
 		if ok && isInteger(t) {
 			left, right = s.cast(left, t), s.cast(right, t)
 		}

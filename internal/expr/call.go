@@ -21,6 +21,8 @@ type function struct {
 	bind        binder
 	// guards says that a row need not evaluate the arguments after the first.
 	guards bool
+	// last stands for the last argument when that alone is left out.
+	last ddl.Literal
 }
 
 const many = math.MaxInt
@@ -32,6 +34,20 @@ func takes(least, most int, bind binder) function {
 func (f function) guarding() function {
 	f.guards = true
 	return f
+}
+
+func (f function) withLast(kind ddl.LiteralKind, text string) function {
+	f.last = ddl.Literal{Kind: kind, Text: text}
+	return f
+}
+
+// lookUp finds a function, and completes the arguments of a call to it.
+func lookUp(name string, args []ddl.Expr) (f function, completed []ddl.Expr, found bool) {
+	f, found = functions[cmp.Or(synonyms[name], name)]
+	if f.last.Kind != "" && len(args) == f.most-1 {
+		args = append(slices.Clip(args), ddl.Expr{Kind: ddl.LiteralExpr, Literal: f.last})
+	}
+	return f, args, found
 }
 
 // simple makes a function of one argument.
@@ -58,7 +74,7 @@ func (s site) argument(n node, parameter schema.Type) node {
 }
 
 func (s site) call(name string, trees []ddl.Expr) node {
-	f, found := functions[cmp.Or(synonyms[name], name)]
+	f, trees, found := lookUp(name, trees)
 	if !found {
 		return s.unknownFunction(name)
 	}

@@ -14,7 +14,9 @@ func (s site) explicitCast(n node) node {
 	if !wellFormed(s.tree.Type) {
 		return s.fail("a DECIMAL has a precision of 1 to %d, and a scale of no more than that", decimal.MaxPrecision)
 	}
-	return s.convert(n, s.tree.Type, caster{zone: s.zone, try: s.tree.Name == "try_cast"})
+	n = s.convert(n, s.tree.Type, caster{zone: s.zone, try: s.tree.Name == "try_cast"})
+	n.literal = hasSuffix(s.tree) && n.value != nil && (n.typ.Kind == schema.Short || n.typ.Kind == schema.Long)
+	return n
 }
 
 func wellFormed(t schema.Type) bool {
@@ -49,18 +51,30 @@ func (s site) store(n node, column schema.Column, long bool) node {
 	s.guards++ // a constant that does not suit its column is a bad record, like any other value
 	n = s.cast(n, column.Type)
 	s.guards--
-	if column.Type.Kind != schema.String || long {
+	if !holds(column.Type, schema.String) || long {
 		return n
 	}
-	text := n.eval
+	compute := n.eval
 	n.eval = func(e *Evaluator) []byte {
-		v := text(e)
-		if value.IsLong(v) {
-			return e.fail(tooLong, value.Excerpt(v))
+		v := compute(e)
+		if len(v) > value.MaxStringLength {
+			e.checkLengths(&column.Type, v, tooLong)
 		}
 		return v
 	}
 	return n
+}
+
+// checkLengths fails if a value is, or holds, a string that is too long for a table.
+func (e *Evaluator) checkLengths(t *schema.Type, payload []byte, p *problem) {
+	if t.Kind == schema.String && value.IsLong(payload) {
+		e.fail(p, value.Excerpt(payload))
+	}
+	for i := 0; t.Kind.Complex() && len(payload) > 0; i++ {
+		var part []byte
+		part, payload = row.Next(payload)
+		e.checkLengths(&t.Fields[i%len(t.Fields)].Type, part, memberTooLong)
+	}
 }
 
 // caster makes conversions between types.

@@ -15,6 +15,9 @@ const microDigits = 6
 // numberConversion converts between numbers, and between a number and a BOOLEAN or a TIMESTAMP.
 func numberConversion(from, to schema.Type) unaryOp {
 	overflow := outOfRange(to)
+	if to.Kind == schema.Timestamp {
+		overflow = outsideYears
+	}
 	convert := fromExact(from, to)
 	if from.Kind == schema.Double {
 		convert = fromDouble(to)

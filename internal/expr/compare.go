@@ -67,7 +67,11 @@ func (s site) comparands(args ...node) ([]node, func(a, b []byte) int) {
 
 // operands prepares the two sides of a comparison or of arithmetic.
 func (s site) operands(left, right node) (node, node) {
-	return s.cast(left, operandType(left, right.typ)), s.cast(right, operandType(right, left.typ))
+	a, b := left.typ, right.typ
+	if a.Kind.Complex() && holds(a, schema.String) != holds(b, schema.String) && !holds(a, void) && !holds(b, void) {
+		s.fail("%s cannot take %s and %s; CAST one to the other", s.tree.Name, describe(a), describe(b))
+	}
+	return s.cast(left, operandType(left, b)), s.cast(right, operandType(right, a))
 }
 
 // comparison makes an operator from its result for less, equal and greater.
@@ -88,7 +92,7 @@ var (
 // nullSafeEqual is <=>.
 func nullSafeEqual(s site, args []node) node {
 	args, compare := s.comparands(s.operands(args[0], args[1]))
-	return gather(booleanType, args, 0, func(_ *Evaluator, v [][]byte) []byte {
+	return withNulls(booleanType, args, func(_ *Evaluator, v [][]byte) []byte {
 		if v[0] == nil || v[1] == nil {
 			return boolean(v[0] == nil && v[1] == nil)
 		}
@@ -102,29 +106,26 @@ func between(s site, args []node) node {
 	})
 }
 
-// in searches the constants of its list, which it sorts, and then tries the rest in turn.
+// in searches a list of constants, which it sorts. It tries any other list in turn.
 func in(s site, args []node) node {
 	args, compare := s.comparands(args...)
-	if s.err != nil {
-		return null(booleanType)
-	}
-	var constants [][]byte
-	var others []eval
-	for _, candidate := range args[1:] {
-		if candidate.value != nil {
-			constants = append(constants, candidate.value)
-		} else {
-			others = append(others, candidate.eval)
+	list := args[1:]
+	if s.err == nil && !slices.ContainsFunc(list, func(n node) bool { return n.value == nil }) {
+		constants := make([][]byte, len(list))
+		for i := range list {
+			constants[i] = list[i].value
 		}
+		slices.SortFunc(constants, compare)
+		return unary(booleanType, args[0], func(_ *Evaluator, v []byte) []byte {
+			_, found := slices.BinarySearchFunc(constants, v, compare)
+			return boolean(found)
+		})
 	}
-	slices.SortFunc(constants, compare)
+	candidates := evalsOf(list)
 	return unary(booleanType, args[0], func(e *Evaluator, v []byte) []byte {
-		if _, found := slices.BinarySearchFunc(constants, v, compare); found {
-			return yes
-		}
 		result := no
-		for _, other := range others {
-			if candidate := other(e); candidate == nil {
+		for _, next := range candidates {
+			if candidate := next(e); candidate == nil {
 				result = nil
 			} else if compare(v, candidate) == 0 {
 				return yes
@@ -142,7 +143,7 @@ func extreme(order int) binder {
 			return s.fail("%s cannot mix STRING with another type; add a CAST", s.tree.Name)
 		}
 		args, compare := s.comparands(args...)
-		return gather(args[0].typ, args, 0, func(_ *Evaluator, values [][]byte) (best []byte) {
+		return withNulls(args[0].typ, args, func(_ *Evaluator, values [][]byte) (best []byte) {
 			for _, v := range values {
 				if v != nil && (best == nil || compare(v, best) == order) {
 					best = v

@@ -147,10 +147,10 @@ func (s site) share(shared node, build func(node) node) node {
 	})
 }
 
-// condition requires a BOOLEAN, for the clause or function that is named.
-func (s site) condition(n node, of string) node {
-	if n.typ.Kind != schema.Boolean && n.typ.Kind != void {
-		return s.fail("%s takes a BOOLEAN, not %s; compare the value with something", of, describe(n.typ))
+// condition requires a BOOLEAN. It does not convert, as an argument would.
+func (s site) condition(n node) node {
+	if n.typ.Kind != schema.Boolean {
+		return s.fail("a condition must be a BOOLEAN, not %s; compare the value with something", describe(n.typ))
 	}
 	return n
 }

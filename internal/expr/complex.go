@@ -22,7 +22,7 @@ func (s site) packed(t schema.Type, parts []node, op variadicOp) node {
 	if nesting(t) > schema.MaxNesting {
 		return s.fail("this value is past the nesting limit of %d", schema.MaxNesting)
 	}
-	return gather(t, parts, 0, op)
+	return withNulls(t, parts, op)
 }
 
 func makeArray(s site, args []node) node {
@@ -173,7 +173,7 @@ func arrayElement(e *Evaluator, elements, index []byte) []byte {
 
 func size(s site, args []node) node {
 	t := args[0].typ
-	if t.Kind != schema.Array && t.Kind != schema.Map {
+	if t.Kind != schema.Array && t.Kind != schema.Map && t.Kind != void {
 		return s.fail("size takes an ARRAY or a MAP, not %s", describe(t))
 	}
 	return unary(intType, args[0], func(e *Evaluator, parts []byte) []byte {

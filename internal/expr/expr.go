@@ -80,7 +80,7 @@ func Compile(spec Spec) (*Program, error) {
 		p.results = append(p.results, Result{Name: c.title(tree), Type: concrete(output.typ), Column: output.column})
 	}
 	if spec.Where != nil {
-		p.filter = c.at(spec.Where).condition(c.compile(spec.Where), "WHERE").eval
+		p.filter = c.at(spec.Where).condition(c.compile(spec.Where)).eval
 	}
 	if c.err != nil {
 		return nil, failure.Usage.Mark(c.err)

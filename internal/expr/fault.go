@@ -28,8 +28,9 @@ type problem struct{ reason, hint string }
 var (
 	divisionByZero = &problem{"division by zero", "divide by nullif(divisor, 0) to get NULL instead"}
 	tooLarge       = &problem{"result too large", fmt.Sprintf("the values computed for one row may take %d MiB", MaxComputedBytes>>20)}
-	tooLong        = &problem{fmt.Sprintf("longer than %d characters", value.MaxStringLength), "name the column in the table property LONG_STRING_COLUMNS, or cut the value with substr"}
-	notUTF8        = &problem{"not UTF-8", "keep the value as BINARY, or use TRY_CAST to get NULL instead"}
+	tooLong        = &problem{new(value.Notation).Reason(value.TooLong, stringType), value.LongStringHint}
+	memberTooLong  = &problem{tooLong.reason, value.LongMemberHint}
+	notUTF8        = &problem{"not valid UTF-8", "keep the value as BINARY, or use TRY_CAST to get NULL instead"}
 	noSuchElement  = &problem{"index out of range", "elements count from 0; test size(array) first"}
 	nullKey        = &problem{"NULL as a map's key", "give the key a default with coalesce"}
 	duplicateKey   = &problem{"duplicate key in a map", "the keys of one map must differ"}

@@ -32,7 +32,8 @@ func (s site) literal() node {
 
 func stringConstant(text string) node { return constant(stringType, append([]byte{}, text...)) }
 
-func (s site) intConstant(v int64) node { return constant(intType, s.folder.int(v)) }
+// hasSuffix reports whether a cast stands for a number such as 1L.
+func hasSuffix(cast *ddl.Expr) bool { return cast.Pos == cast.Args[0].Pos }
 
 // number types a numeral as the first of INT, BIGINT and DECIMAL that holds it, or as DOUBLE if it has an exponent.
 func (s site) number(text string) node {
@@ -44,7 +45,7 @@ func (s site) number(text string) node {
 		return constant(doubleType, s.folder.float(v))
 	}
 	if v, err := strconv.ParseInt(text, 10, 64); err == nil {
-		n := s.intConstant(v)
+		n := constant(intType, s.folder.int(v))
 		if n.literal = true; !fits(v, schema.Int) {
 			n.typ = longType
 		}

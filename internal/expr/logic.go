@@ -38,7 +38,7 @@ func nullTest(wanted bool) binder {
 func when(s site, args []node) node {
 	conditions, results := unzip(args)
 	for _, condition := range conditions {
-		s.condition(condition, "a condition")
+		s.condition(condition)
 	}
 	otherwise := null(voidType)
 	if len(args)%2 == 1 {
@@ -53,6 +53,13 @@ func when(s site, args []node) node {
 		}
 		return branches[chosen](e)
 	})
+}
+
+func ifElse(s site, args []node) node {
+	if args[0].typ.Kind == void {
+		args[0] = null(booleanType)
+	}
+	return when(s, args)
 }
 
 // caseOf is CASE with a value, which each WHEN is compared with.

@@ -7,10 +7,10 @@ import (
 	"github.com/carbonload/carbonload/pkg/ddl"
 )
 
-// title returns the name that Spark gives a result without an alias. A column keeps its name through casts.
+// title returns the name that Spark gives a result without an alias. A column keeps its name through a cast.
 func (c *compiler) title(tree *ddl.Expr) string {
 	inner := tree
-	for inner.Kind == ddl.CastExpr {
+	if inner.Kind == ddl.CastExpr {
 		inner = &inner.Args[0]
 	}
 	_, isColumn := c.columns[inner.Name]
@@ -59,6 +59,10 @@ func (w *sqlWriter) expr(tree *ddl.Expr) {
 	case ddl.MemberExpr:
 		w.join("", tree.Args, "", "."+tree.Name)
 	case ddl.CastExpr:
+		if hasSuffix(tree) {
+			w.expr(&tree.Args[0])
+			return
+		}
 		w.join(strings.ToUpper(tree.Name)+"(", tree.Args, "", " AS "+tree.Type.String()+")")
 	default:
 		w.call(tree.Name, tree.Args)
@@ -82,6 +86,7 @@ var infixes = []string{"+", "-", "*", "/", "%", "div", "=", "<", "<=", ">", ">="
 
 func (w *sqlWriter) call(name string, args []ddl.Expr) {
 	upper := strings.ToUpper(name)
+	_, args, _ = lookUp(name, args)
 	switch {
 	case len(args) == 0:
 		w.write(name, "()")
@@ -104,6 +109,8 @@ func (w *sqlWriter) call(name string, args []ddl.Expr) {
 		w.join("", args, "[", "]")
 	case name == "||":
 		w.join("concat(", args, ", ", ")")
+	case name == "floor" || name == "ceil" || name == "rlike":
+		w.join(upper+"(", args, ", ", ")")
 	case name == "if":
 		w.join("(IF(", args, ", ", "))")
 	case name == "when":

@@ -55,16 +55,18 @@ func binary(t schema.Type, left, right node, op binaryOp) node {
 	})
 }
 
-func variadic(t schema.Type, args []node, op variadicOp) node { return gather(t, args, len(args), op) }
+func variadic(t schema.Type, args []node, op variadicOp) node { return gather(t, args, op, true) }
 
-// gather applies an operation to all the arguments, of which only the first so many must not be NULL.
-func gather(t schema.Type, args []node, required int, op variadicOp) node {
+// withNulls applies an operation that takes NULL like any other argument.
+func withNulls(t schema.Type, args []node, op variadicOp) node { return gather(t, args, op, false) }
+
+func gather(t schema.Type, args []node, op variadicOp, stopAtNull bool) node {
 	evals := evalsOf(args)
 	return computed(t, func(e *Evaluator) []byte {
 		base := len(e.stack)
-		for i, arg := range evals {
+		for _, arg := range evals {
 			v := arg(e)
-			if v == nil && i < required {
+			if v == nil && stopAtNull {
 				e.stack = e.stack[:base]
 				return nil
 			}

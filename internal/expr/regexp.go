@@ -30,7 +30,7 @@ func (s site) withRegexp(t schema.Type, args []node, op func(e *Evaluator, re *j
 
 // regexpExtract gives the empty string where there is no match.
 func regexpExtract(s site, args []node) node {
-	return s.withRegexp(stringType, append(args, s.intConstant(1))[:3], func(e *Evaluator, re *javaregexp.Regexp, v [][]byte) []byte {
+	return s.withRegexp(stringType, args, func(e *Evaluator, re *javaregexp.Regexp, v [][]byte) []byte {
 		text, group := v[0], int(row.Int(v[2]))
 		match, found := re.Find(text, 0)
 		switch {
@@ -44,13 +44,10 @@ func regexpExtract(s site, args []node) node {
 }
 
 func regexpReplace(s site, args []node) node {
-	skipped := 0
-	if len(args) == 4 {
-		if args[3].value == nil || row.Int(args[3].value) < 1 {
-			return s.fail("the position must be a constant of 1 or more")
-		}
-		skipped = int(row.Int(args[3].value)) - 1
+	if args[3].value == nil || row.Int(args[3].value) < 1 {
+		return s.fail("the position must be a constant of 1 or more")
 	}
+	skipped := int(row.Int(args[3].value)) - 1
 	return s.withRegexp(stringType, args[:3], func(e *Evaluator, re *javaregexp.Regexp, v [][]byte) []byte {
 		start := characters.offset(v[0], skipped)
 		text, copied := v[0][start:], 0
@@ -73,7 +70,7 @@ func regexpReplace(s site, args []node) node {
 
 // split keeps empty parts. A positive limit is the most parts, of which the last takes the rest.
 func split(s site, args []node) node {
-	return s.withRegexp(schema.ArrayOf(stringType), append(args, s.intConstant(0))[:3], func(e *Evaluator, re *javaregexp.Regexp, v [][]byte) []byte {
+	return s.withRegexp(schema.ArrayOf(stringType), args, func(e *Evaluator, re *javaregexp.Regexp, v [][]byte) []byte {
 		text, limit := v[0], row.Int(v[2])
 		out, start, parts := e.buffer, 0, int64(1)
 		for match, found := re.Find(text, 0); found && parts != limit && !overfull(out); match, found = re.Next(text, match) {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
-	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -86,7 +85,10 @@ func concatWS(s site, args []node) node {
 		}
 		args[i] = s.argument(arg, t)
 	}
-	return gather(stringType, args, 1, func(e *Evaluator, parts [][]byte) []byte {
+	return withNulls(stringType, args, func(e *Evaluator, parts [][]byte) []byte {
+		if parts[0] == nil {
+			return nil
+		}
 		out, separator := e.buffer, []byte(nil)
 		add := func(part []byte) {
 			if part != nil && !overfull(out) {
@@ -112,7 +114,6 @@ func concatWS(s site, args []node) node {
 func substr(s site, args []node) node {
 	text, t := s.texts(args[0])
 	u := unitsOf(t)
-	args = append(args, s.intConstant(math.MaxInt32))
 	return variadic(t, append(text, s.argument(args[1], intType), s.argument(args[2], intType)), func(_ *Evaluator, v [][]byte) []byte {
 		text, start := v[0], int(row.Int(v[1]))
 		if start > 0 {
@@ -160,7 +161,7 @@ func trimmer(left, right bool) binder {
 }
 
 func replace(_ site, args []node) node {
-	return variadic(stringType, append(args, stringConstant(""))[:3], func(e *Evaluator, v [][]byte) []byte {
+	return variadic(stringType, args, func(e *Evaluator, v [][]byte) []byte {
 		text, old, out := v[0], v[1], e.buffer
 		at := bytes.Index(text, old)
 		if at < 0 || len(old) == 0 {

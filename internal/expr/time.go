@@ -62,9 +62,11 @@ func toTimestamp(s site, args []node) node {
 
 func unixTimestamp(s site, args []node) node {
 	if len(args) == 0 {
-		args = append(args, currentTimestamp(s, nil))
+		args = []node{currentTimestamp(s, nil), null(stringType)}
 	}
-	args = append(args, stringConstant(defaultTimePattern))
+	if t := args[0].typ; !isTime(t) && t.Kind != schema.String && t.Kind != void {
+		return s.fail("unix_timestamp takes a STRING, a DATE or a TIMESTAMP, not %s; add a CAST", describe(t))
+	}
 	return unary(longType, s.parseTime(args[0], args[1]), func(e *Evaluator, v []byte) []byte {
 		return e.int(row.Int(v) / javatime.MicrosPerSecond)
 	})
@@ -78,7 +80,6 @@ func dateFormat(s site, args []node) node {
 }
 
 func fromUnixTime(s site, args []node) node {
-	args = append(args, stringConstant(defaultTimePattern))
 	return dateFormat(s, []node{s.cast(args[0], timestampType), args[1]})
 }
 
@@ -93,7 +94,7 @@ func addDays(sign int64) binder {
 
 // dayOperator is date + days or date - days, where Spark takes no other type for the days.
 func dayOperator(s site, sign int64, date, days node) node {
-	if kind := days.typ.Kind; isNumber(days.typ) && kind > schema.Int {
+	if kind := days.typ.Kind; kind > schema.Int {
 		return s.fail("the days to add to a DATE must be an INT, not %s; add a CAST", describe(days.typ))
 	}
 	return addDays(sign)(s, []node{date, days})

@@ -24,7 +24,7 @@ type ExprKind string
 
 // The kinds of expression.
 const (
-	// LiteralExpr has a Literal. A number with a suffix, such as 1L, becomes a CastExpr.
+	// LiteralExpr has a Literal. A number with a suffix, such as 1L, becomes a CastExpr of one, with the same Pos.
 	LiteralExpr ExprKind = "literal"
 	// ColumnExpr has a Name.
 	ColumnExpr ExprKind = "column"

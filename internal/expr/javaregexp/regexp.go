@@ -66,6 +66,8 @@ type Match struct {
 	re         *Regexp
 	// bounds holds the start and end of each of the engine's groups, or -1.
 	bounds []int
+	// gaveBack says that the match ends before a line break that the engine took for a $.
+	gaveBack bool
 }
 
 // Find returns the first match that starts at from or later.
@@ -74,6 +76,20 @@ func (re *Regexp) Find(text []byte, from int) (Match, bool) {
 		at := bytes.Index(text[from:], re.literal)
 		return Match{Start: from + at, End: from + at + len(re.literal), re: re}, at >= 0
 	}
+	match, found := re.search(text, from)
+	// A last CRLF is one line break, so no $ matches inside it.
+	for found && match.gaveBack && match.End == len(text)-1 && bytes.HasSuffix(text, []byte("\r\n")) {
+		match, found = re.search(text, afterCharacter(text, match.Start))
+	}
+	return match, found
+}
+
+func afterCharacter(text []byte, at int) int {
+	_, size := utf8.DecodeRune(text[at:])
+	return at + size
+}
+
+func (re *Regexp) search(text []byte, from int) (Match, bool) {
 	engine := re.engine
 	if from > 0 && re.resumed != nil {
 		_, size := utf8.DecodeLastRune(text[:from])
@@ -84,29 +100,29 @@ func (re *Regexp) Find(text []byte, from int) (Match, bool) {
 		return Match{}, false
 	}
 	end := bounds[1]
-	for _, group := range re.ends { // give back the line break that a $ took
+	for _, group := range re.ends {
 		if at := bounds[2*group]; at >= 0 {
 			end = min(end, at)
 		}
 	}
+	gaveBack := end < bounds[1]
 	for i, at := range bounds {
 		if at >= 0 {
 			bounds[i] = from + min(at, end)
 		}
 	}
-	return Match{Start: bounds[2], End: bounds[3], re: re, bounds: bounds}, true
+	return Match{Start: bounds[2], End: bounds[3], re: re, bounds: bounds, gaveBack: gaveBack}, true
 }
 
 // Next returns the match after another. As in Java, and unlike in Go, an empty one may touch the one before.
 func (re *Regexp) Next(text []byte, previous Match) (Match, bool) {
-	from := previous.End
-	if from == previous.Start {
-		_, size := utf8.DecodeRune(text[from:])
-		if from += size; size == 0 {
-			return Match{}, false
-		}
+	switch {
+	case previous.Start < previous.End:
+		return re.Find(text, previous.End)
+	case previous.End < len(text):
+		return re.Find(text, afterCharacter(text, previous.End))
 	}
-	return re.Find(text, from)
+	return Match{}, false
 }
 
 // Group returns the text of a group, which is empty if the group took no part.

@@ -171,6 +171,9 @@ func (r *parser) namedZone() {
 		text = text[:end]
 	}
 	zone, ok := zoneOf(text)
+	if sign := bytes.IndexAny(text, "+-"); sign >= 0 && zone.rules == nil { // here an offset is always +hh:mm
+		ok = ok && len(text) >= sign+len("+hh:mm") && text[sign+3] == ':'
+	}
 	r.zone, r.in.text = zone, r.in.text[len(text):]
 	r.in.require(ok)
 }
