@@ -178,47 +178,51 @@ func (o operator) bind(s site, args []node) node {
 	} else {
 		left, right = s.cast(left, t), s.cast(right, t)
 	}
-	a, b := left.typ, right.typ
-	t, op := o.operation(a, b)
-	overflow, symbol := outOfRange(t), " "+s.tree.Name+" "
-	checked := func(e *Evaluator, x, y []byte) []byte {
-		if result := op(e, x, y); result != nil {
-			return result
-		}
-		return e.fail(overflow, excerpt(a, x)+symbol+excerpt(b, y))
-	}
+	t, op := o.operation(s.tree.Name, left.typ, right.typ)
 	if !o.divides {
-		return binary(t, left, right, checked)
+		return binary(t, left, right, op)
+	}
+	a, b := left.typ, right.typ
+	isZero := func(y []byte) bool { return len(y) == 1 && y[0] == 0 || b.Kind == schema.Double && row.Float(y) == 0 }
+	if s.err == nil && right.value != nil && !isZero(right.value) {
+		return binary(t, left, right, op)
 	}
 	// As in Spark the divisor comes first, so that nullif(divisor, 0) spares the dividend too.
 	return binary(t, right, left, func(e *Evaluator, y, x []byte) []byte {
-		if len(y) == 1 && y[0] == 0 || b.Kind == schema.Double && row.Float(y) == 0 {
-			return e.fail(divisionByZero, excerpt(a, x)+symbol+excerpt(b, y))
+		if isZero(y) {
+			return e.fail(divisionByZero, excerpt(a, x)+" "+s.tree.Name+" "+excerpt(b, y))
 		}
-		return checked(e, x, y)
+		return op(e, x, y)
 	})
 }
 
-// operation returns the result's type, and an operation that gives nil for an overflow.
-func (o operator) operation(a, b schema.Type) (schema.Type, binaryOp) {
-	switch a.Kind {
-	case schema.Double:
-		return a, func(e *Evaluator, x, y []byte) []byte { return e.float(o.double(row.Float(x), row.Float(y))) }
-	case schema.Decimal:
+// operation returns the type of the result, and the operation for a divisor that is not zero.
+func (o operator) operation(symbol string, a, b schema.Type) (schema.Type, binaryOp) {
+	t := a
+	if a.Kind == schema.Decimal {
 		whole, scale := o.exactType(a, b)
 		scale = min(scale, max(decimal.MaxPrecision-whole, leastScale))
-		precision := min(whole+scale, decimal.MaxPrecision)
-		return decimalType(precision, scale), func(e *Evaluator, x, y []byte) []byte {
-			if n := o.decimal(decimal.Of(x), decimal.Of(y), a.Scale, b.Scale, scale); n.Fits(precision) {
+		t = decimalType(min(whole+scale, decimal.MaxPrecision), scale)
+	}
+	overflow := outOfRange(t)
+	refuse := func(e *Evaluator, x, y []byte) []byte {
+		return e.fail(overflow, excerpt(a, x)+" "+symbol+" "+excerpt(b, y))
+	}
+	switch t.Kind {
+	case schema.Double:
+		return t, func(e *Evaluator, x, y []byte) []byte { return e.float(o.double(row.Float(x), row.Float(y))) }
+	case schema.Decimal:
+		return t, func(e *Evaluator, x, y []byte) []byte {
+			if n := o.decimal(decimal.Of(x), decimal.Of(y), a.Scale, b.Scale, t.Scale); n.Fits(t.Precision) {
 				return e.decimal(n)
 			}
-			return nil
+			return refuse(e, x, y)
 		}
 	}
-	return a, func(e *Evaluator, x, y []byte) []byte {
-		if n, ok := o.integer(row.Int(x), row.Int(y)); ok && fits(n, a.Kind) {
+	return t, func(e *Evaluator, x, y []byte) []byte {
+		if n, ok := o.integer(row.Int(x), row.Int(y)); ok && fits(n, t.Kind) {
 			return e.int(n)
 		}
-		return nil
+		return refuse(e, x, y)
 	}
 }

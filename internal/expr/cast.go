@@ -43,26 +43,14 @@ func (s site) convert(n node, to schema.Type, c caster) node {
 }
 
 // store converts a result to the type of a table's column.
-func (s site) store(n node, column schema.Column, long bool) node {
+func (s site) store(n node, column schema.Column) node {
 	if !assignable(n.typ, column.Type) {
 		return s.fail("column %.80q is %s, and this is %s; values go to columns by position, so check their order, or add a CAST",
 			column.Name, describe(column.Type), describe(n.typ))
 	}
 	s.guards++ // a constant that does not suit its column is a bad record, like any other value
-	n = s.cast(n, column.Type)
-	s.guards--
-	if !holds(column.Type, schema.String) || long {
-		return n
-	}
-	compute := n.eval
-	n.eval = func(e *Evaluator) []byte {
-		v := compute(e)
-		if len(v) > value.MaxStringLength {
-			e.checkLengths(&column.Type, v, tooLong)
-		}
-		return v
-	}
-	return n
+	defer func() { s.guards-- }()
+	return s.cast(n, column.Type)
 }
 
 // checkLengths fails if a value is, or holds, a string that is too long for a table.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/expr/decimal"
 	"github.com/carbonload/carbonload/internal/expr/javatime"
+	"github.com/carbonload/carbonload/internal/value/digits"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -18,43 +19,41 @@ func numberConversion(from, to schema.Type) unaryOp {
 	if to.Kind == schema.Timestamp {
 		overflow = outsideYears
 	}
-	convert := fromExact(from, to)
+	refuse := func(e *Evaluator, v []byte) []byte { return e.failOn(overflow, from, v) }
 	if from.Kind == schema.Double {
-		convert = fromDouble(to)
+		return fromDouble(to, refuse)
 	}
-	return func(e *Evaluator, v []byte) []byte {
-		if result := convert(e, v); result != nil {
-			return result
-		}
-		return e.failOn(overflow, from, v)
-	}
+	return fromExact(from, to, refuse)
 }
 
-// fromDouble and fromExact return conversions that give nil for a value out of range.
-func fromDouble(to schema.Type) unaryOp {
+func fromDouble(to schema.Type, refuse unaryOp) unaryOp {
 	switch to.Kind {
 	case schema.Boolean:
 		return func(_ *Evaluator, v []byte) []byte { return boolean(row.Float(v) != 0) }
 	case schema.Decimal:
+		bound := int64(digits.PowersOfTen[min(to.Precision, digits.Most-1)])
 		return func(e *Evaluator, v []byte) []byte {
+			if n, ok := decimal.QuickFromFloat(row.Float(v), to.Scale); ok && -bound < n && n < bound {
+				return e.int(n)
+			}
 			if n, ok := decimal.FromFloat(row.Float(v), to.Scale); ok && n.Fits(to.Precision) {
 				return e.decimal(n)
 			}
-			return nil
+			return refuse(e, v)
 		}
 	case schema.Timestamp:
 		return func(e *Evaluator, v []byte) []byte {
 			if micros, ok := truncate(row.Float(v) * javatime.MicrosPerSecond); ok {
 				return e.timestamp(micros)
 			}
-			return nil
+			return refuse(e, v)
 		}
 	}
 	return func(e *Evaluator, v []byte) []byte {
 		if n, ok := truncate(row.Float(v)); ok && fits(n, to.Kind) {
 			return e.int(n)
 		}
-		return nil
+		return refuse(e, v)
 	}
 }
 
@@ -66,7 +65,7 @@ func truncate(v float64) (int64, bool) {
 	return int64(v), math.Abs(v) <= 1<<63
 }
 
-func fromExact(from, to schema.Type) unaryOp {
+func fromExact(from, to schema.Type, refuse unaryOp) unaryOp {
 	scale := from.Scale
 	if from.Kind == schema.Timestamp {
 		scale = microDigits
@@ -85,14 +84,14 @@ func fromExact(from, to schema.Type) unaryOp {
 			if n := decimal.Of(v).Shift(to.Scale-scale, decimal.HalfUp); n.Fits(to.Precision) {
 				return e.decimal(n)
 			}
-			return nil
+			return refuse(e, v)
 		}
 	case to.Kind == schema.Timestamp:
 		return func(e *Evaluator, v []byte) []byte {
 			if micros, ok := decimal.Of(v).Shift(microDigits-scale, decimal.Down).Int64(); ok {
 				return e.timestamp(micros)
 			}
-			return nil
+			return refuse(e, v)
 		}
 	case from.Kind == schema.Decimal || from.Kind == schema.Timestamp:
 		rounding := decimal.Down
@@ -103,13 +102,13 @@ func fromExact(from, to schema.Type) unaryOp {
 			if n, ok := decimal.Of(v).Shift(-scale, rounding).Int64(); ok && fits(n, to.Kind) {
 				return e.int(n)
 			}
-			return nil
+			return refuse(e, v)
 		}
 	}
-	return func(_ *Evaluator, v []byte) []byte {
+	return func(e *Evaluator, v []byte) []byte {
 		if fits(row.Int(v), to.Kind) {
 			return v
 		}
-		return nil
+		return refuse(e, v)
 	}
 }

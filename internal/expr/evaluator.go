@@ -1,9 +1,14 @@
 package expr
 
 import (
+	endian "encoding/binary"
+	"math"
+	"math/bits"
+
 	"golang.org/x/text/transform"
 
 	"github.com/carbonload/carbonload/internal/expr/decimal"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -47,10 +52,7 @@ func (e *Evaluator) SetFile(name string) { e.file = append(e.file[:0], name...) 
 func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []Fault) {
 	p := e.program
 	e.buffer, e.faults = e.buffer[:0], e.faults[:0]
-	columns := e.slots[:p.width]
-	for i := range columns {
-		columns[i], input = row.Next(input)
-	}
+	unpack(e.slots[:p.width], input)
 	if p.filter != nil {
 		passes := isTrue(p.filter(e))
 		if e.problem != nil {
@@ -62,16 +64,44 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 		}
 	}
 	for i := range p.outputs {
-		result := p.outputs[i].eval(e)
-		if e.problem != nil {
-			e.faults, result = append(e.faults, e.takeFault(i)), nil
+		var result []byte
+		if output := &p.outputs[i]; output.column >= 0 {
+			result = e.slots[output.column]
+		} else {
+			result = output.eval(e)
 		}
-		dst = appendValue(dst, result)
+		if size := len(result) + 1; size > 1 && size < 0x80 && e.problem == nil {
+			dst = append(append(dst, byte(size)), result...)
+		} else {
+			dst = e.appendUnusual(dst, i, result)
+		}
 	}
 	if len(e.faults) == 0 {
 		return dst, true, nil
 	}
 	return dst, true, e.faults
+}
+
+// appendUnusual appends a result that is NULL, empty or long, or that failed.
+func (e *Evaluator) appendUnusual(dst []byte, output int, result []byte) []byte {
+	if len(result) > value.MaxStringLength && e.program.outputs[output].limited {
+		e.checkLengths(&e.program.results[output].Type, result, tooLong)
+	}
+	if e.problem != nil {
+		e.faults, result = append(e.faults, e.takeFault(output)), nil
+	}
+	return appendValue(dst, result)
+}
+
+// unpack finds the payloads of a row's leading values. It is row.Next, without a call for a short value.
+func unpack(payloads [][]byte, values []byte) {
+	for i := range payloads {
+		if size := int(int8(values[0])); size > 0 {
+			payloads[i], values = values[1:size], values[size:]
+		} else {
+			payloads[i], values = row.Next(values)
+		}
+	}
 }
 
 func appendValue(dst, payload []byte) []byte {
@@ -93,8 +123,19 @@ func boolean(truth bool) []byte {
 
 func isTrue(payload []byte) bool { return len(payload) > 0 && payload[0] != 0 }
 
-func (e *Evaluator) int(v int64) []byte     { return e.number(row.AppendInt(e.buffer, v)) }
-func (e *Evaluator) float(v float64) []byte { return e.number(row.AppendFloat(e.buffer, v)) }
+// int and float store a whole word, of which the payload of an integer is the part that it needs.
+func (e *Evaluator) int(v int64) []byte {
+	return e.word(uint64(v))[:bits.Len64(uint64(v^v>>63))>>3+1]
+}
+
+func (e *Evaluator) float(v float64) []byte { return e.word(math.Float64bits(v)) }
+
+func (e *Evaluator) word(v uint64) []byte {
+	e.buffer = append(e.buffer, 0, 0, 0, 0, 0, 0, 0, 0)
+	word := (*[8]byte)(e.buffer[len(e.buffer)-8:])
+	endian.LittleEndian.PutUint64(word[:], v)
+	return word[:]
+}
 
 func (e *Evaluator) decimal(v decimal.Number) []byte { return e.number(v.Append(e.buffer)) }
 

@@ -49,13 +49,21 @@ type Result struct {
 // Program is a compiled Spec. It is safe for concurrent use.
 type Program struct {
 	results []Result
-	outputs []node
+	outputs []output
 	filter  eval // nil keeps every row
 	used    []bool
 	// width is the number of leading input columns that hold all the used ones.
 	width int
 	// slots is the number of values that an Evaluator keeps: the input columns, then those of compiler.share.
 	slots int
+}
+
+// output makes one result: it is an input column, or else -1 and evaluated.
+type output struct {
+	column int
+	eval   eval
+	// limited says that its strings must be short enough for a table.
+	limited bool
 }
 
 // Compile checks the names and types of a Spec. Its errors have the class Usage, and hold
@@ -72,12 +80,13 @@ func Compile(spec Spec) (*Program, error) {
 	p := &Program{}
 	for i := range spec.Select {
 		tree := &spec.Select[i]
-		output := c.compile(tree)
+		n := c.compile(tree)
 		if spec.Target != nil {
-			output = c.at(tree).store(output, spec.Target[i], slices.Contains(spec.LongStrings, i))
+			n = c.at(tree).store(n, spec.Target[i])
 		}
-		p.outputs = append(p.outputs, output)
-		p.results = append(p.results, Result{Name: c.title(tree), Type: concrete(output.typ), Column: output.column})
+		limited := spec.Target != nil && !slices.Contains(spec.LongStrings, i)
+		p.outputs = append(p.outputs, output{eval: n.eval, column: n.column, limited: limited})
+		p.results = append(p.results, Result{Name: c.title(tree), Type: concrete(n.typ), Column: n.column})
 	}
 	if spec.Where != nil {
 		p.filter = c.at(spec.Where).condition(c.compile(spec.Where)).eval

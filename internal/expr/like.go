@@ -46,7 +46,7 @@ var errEscape = errors.New("the escape character may stand only before %, _ or i
 // matches takes each part at its first place, which leaves the most room for the rest.
 func (p *likePattern) matches(text []byte) bool {
 	last := len(p.parts) - 1
-	text, ok := p.cutPrefix(text, p.parts[0])
+	text, ok := cutPrefix(text, p.parts[0])
 	if !ok || last == 0 {
 		return ok && len(text) == 0
 	}
@@ -58,11 +58,11 @@ func (p *likePattern) matches(text []byte) bool {
 	if p.plain {
 		return bytes.HasSuffix(text, p.parts[last])
 	}
-	_, ok = p.cutPrefix(text[characters.offset(text, utf8.RuneCount(text)-utf8.RuneCount(p.parts[last])):], p.parts[last])
+	_, ok = cutPrefix(text[characters.offset(text, utf8.RuneCount(text)-utf8.RuneCount(p.parts[last])):], p.parts[last])
 	return ok
 }
 
-func (p *likePattern) cutPrefix(text, part []byte) (rest []byte, ok bool) {
+func cutPrefix(text, part []byte) (rest []byte, ok bool) {
 	for _, b := range part {
 		switch {
 		case len(text) == 0:
@@ -85,7 +85,7 @@ func (p *likePattern) cutThrough(text, part []byte) (rest []byte, ok bool) {
 		return rest, ok
 	}
 	for {
-		if rest, ok = p.cutPrefix(text, part); ok || len(text) == 0 {
+		if rest, ok = cutPrefix(text, part); ok || len(text) == 0 {
 			return rest, ok
 		}
 		text = text[characters.offset(text, 1):]
@@ -101,9 +101,9 @@ func like(s site, args []node) node {
 		escape, _ = utf8.DecodeRune(args[2].value)
 	}
 	compile := func(text string) (*likePattern, error) { return compileLike(text, escape) }
-	return binary(booleanType, args[0], args[1], withPattern(s, args[1], compile, func(_ *Evaluator, text []byte, p *likePattern) []byte {
+	return withPattern(s, booleanType, args[0], args[1], compile, func(_ *Evaluator, text []byte, p *likePattern) []byte {
 		return boolean(p.matches(text))
-	}))
+	})
 }
 
 func ilike(s site, args []node) node {

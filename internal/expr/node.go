@@ -34,6 +34,14 @@ type (
 
 // unary, binary and variadic apply an operation, and give NULL at the first argument that is NULL.
 func unary(t schema.Type, arg node, op unaryOp) node {
+	if column := arg.column; column >= 0 { // the usual case, with one call less
+		return computed(t, func(e *Evaluator) []byte {
+			if a := e.slots[column]; a != nil {
+				return op(e, a)
+			}
+			return nil
+		})
+	}
 	first := arg.eval
 	return computed(t, func(e *Evaluator) []byte {
 		if a := first(e); a != nil {
@@ -45,6 +53,14 @@ func unary(t schema.Type, arg node, op unaryOp) node {
 
 func binary(t schema.Type, left, right node, op binaryOp) node {
 	first, second := left.eval, right.eval
+	if b := right.value; b != nil { // the usual case, with one call less
+		return computed(t, func(e *Evaluator) []byte {
+			if a := first(e); a != nil {
+				return op(e, a, b)
+			}
+			return nil
+		})
+	}
 	return computed(t, func(e *Evaluator) []byte {
 		if a := first(e); a != nil {
 			if b := second(e); b != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/carbonload/carbonload/internal/value"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // maxPatternSize limits the memory that a compiled pattern takes.
@@ -51,12 +52,21 @@ func prepare[T any](s site, pattern node, compile func(string) (*T, error)) prep
 }
 
 // withPattern applies an operation to a value and a compiled pattern.
-func withPattern[T any](s site, pattern node, compile func(string) (*T, error), op func(e *Evaluator, v []byte, compiled *T) []byte) binaryOp {
+func withPattern[T any](s site, t schema.Type, n, pattern node, compile func(string) (*T, error), op func(e *Evaluator, v []byte, compiled *T) []byte) node {
 	prepared := prepare(s, pattern, compile)
-	return func(e *Evaluator, v, text []byte) []byte {
+	if pattern.value != nil {
+		compiled, arg := prepared(s.folder, pattern.value), n.eval
+		return computed(t, func(e *Evaluator) []byte {
+			if v := arg(e); v != nil {
+				return op(e, v, compiled)
+			}
+			return nil
+		})
+	}
+	return binary(t, n, pattern, func(e *Evaluator, v, text []byte) []byte {
 		if compiled := prepared(e, text); compiled != nil {
 			return op(e, v, compiled)
 		}
 		return nil
-	}
+	})
 }

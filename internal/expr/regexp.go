@@ -12,9 +12,9 @@ import (
 var noSuchGroup = &problem{"no such group in the pattern", "groups count from 1, by their opening brackets, and 0 is the whole match"}
 
 func rlike(s site, args []node) node {
-	return binary(booleanType, args[0], args[1], withPattern(s, args[1], javaregexp.Compile, func(_ *Evaluator, text []byte, re *javaregexp.Regexp) []byte {
+	return withPattern(s, booleanType, args[0], args[1], javaregexp.Compile, func(_ *Evaluator, text []byte, re *javaregexp.Regexp) []byte {
 		return boolean(re.Contains(text))
-	}))
+	})
 }
 
 // withRegexp makes a function whose second argument is a regular expression.

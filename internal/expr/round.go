@@ -46,7 +46,7 @@ func roundDouble(v float64, places int) float64 {
 		return v
 	}
 	if n, ok := decimal.QuickFromFloat(v, places); ok {
-		return n.Float(places)
+		return float64(n) / math.Pow10(places)
 	}
 	n, scale := decimal.Shortest(v)
 	places = min(places, scale)

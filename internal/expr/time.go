@@ -35,12 +35,12 @@ func (s site) parseTime(n, pattern node) node {
 		return s.cast(n, timestampType)
 	}
 	zone := s.zone
-	return binary(timestampType, n, pattern, withPattern(s, pattern, javatime.CompileParser, func(e *Evaluator, text []byte, p *javatime.Pattern) []byte {
+	return withPattern(s, timestampType, n, pattern, javatime.CompileParser, func(e *Evaluator, text []byte, p *javatime.Pattern) []byte {
 		if micros, ok := p.Parse(text, zone); ok {
 			return e.timestamp(micros)
 		}
 		return e.fail(misfit, value.Excerpt(text))
-	}))
+	})
 }
 
 func toDate(s site, args []node) node {
@@ -74,9 +74,9 @@ func unixTimestamp(s site, args []node) node {
 
 func dateFormat(s site, args []node) node {
 	zone := s.zone
-	return binary(stringType, args[0], args[1], withPattern(s, args[1], javatime.CompileFormat, func(e *Evaluator, v []byte, p *javatime.Pattern) []byte {
+	return withPattern(s, stringType, args[0], args[1], javatime.CompileFormat, func(e *Evaluator, v []byte, p *javatime.Pattern) []byte {
 		return e.keep(p.Append(e.buffer, row.Int(v), zone))
-	}))
+	})
 }
 
 func fromUnixTime(s site, args []node) node {
@@ -167,7 +167,7 @@ var errUnit = errors.New("the units are YEAR, QUARTER, MONTH, WEEK, DAY, HOUR, M
 
 func dateTrunc(s site, args []node) node {
 	zone := s.zone
-	return binary(timestampType, args[1], args[0], withPattern(s, args[0], truncationTo, func(e *Evaluator, v []byte, t *truncation) []byte {
+	return withPattern(s, timestampType, args[1], args[0], truncationTo, func(e *Evaluator, v []byte, t *truncation) []byte {
 		instant := row.Int(v)
 		local := zone.Local(instant)
 		start := t.start(local)
@@ -176,5 +176,5 @@ func dateTrunc(s site, args []node) node {
 			return e.timestamp(same)
 		}
 		return e.timestamp(zone.Instant(start))
-	}))
+	})
 }

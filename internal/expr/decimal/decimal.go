@@ -183,9 +183,6 @@ func (n Number) Float(scale int) float64 {
 // FromFloat rounds the shortest text of v to so many decimals, half up. So 1.005 gives 1.01,
 // although that DOUBLE is a little less. It reports false for NaN and the infinities.
 func FromFloat(v float64, scale int) (Number, bool) {
-	if n, ok := QuickFromFloat(v, scale); ok {
-		return n, true
-	}
 	if math.IsNaN(v) || math.IsInf(v, 0) {
 		return Number{}, false
 	}
@@ -195,17 +192,13 @@ func FromFloat(v float64, scale int) (Number, bool) {
 
 // QuickFromFloat is FromFloat without the text. It reports false unless the result is so short, and so
 // far from a half, that the rounding errors of the text and of one product cannot matter.
-func QuickFromFloat(v float64, scale int) (Number, bool) {
-	scaled := math.Abs(v) * math.Pow10(scale)
-	if !(scaled < 1<<48) || uint(scale) >= exactPowers {
-		return Number{}, false
+func QuickFromFloat(v float64, scale int) (int64, bool) {
+	if uint(scale) > digits.Most {
+		return 0, false
 	}
-	whole := int64(scaled)
-	beyondHalf := scaled - float64(whole) - 0.5
-	if beyondHalf > 0 {
-		whole++
-	}
-	return Number{wide{uint64(whole)}, v < 0}, math.Abs(beyondHalf) > scaled/(1<<50)
+	scaled := v * float64(digits.PowersOfTen[scale])
+	nearest, size := math.RoundToEven(scaled), math.Abs(scaled)
+	return int64(nearest), 0.5-math.Abs(scaled-nearest) > size/(1<<50)
 }
 
 // Shortest returns the fewest digits that identify a finite v, and their scale, which may be negative.

@@ -54,10 +54,13 @@ func TestFromFloatRoundsTheShortestText(t *testing.T) {
 	for range 20000 {
 		scale := chance.IntN(24)
 		half, _ := strconv.ParseFloat(strconv.FormatInt(chance.Int64()>>chance.IntN(63), 10)+"5e-"+strconv.Itoa(scale+1), 64)
-		v := math.Float64frombits(math.Float64bits(half) + uint64(chance.IntN(17)) - 8)
+		v := math.Float64frombits(math.Float64bits(half) + uint64(chance.IntN(65)) - 32)
 		exact, _ := new(big.Rat).SetString(strconv.FormatFloat(v, 'f', -1, 64) + "e" + strconv.Itoa(scale))
 		if got, ok := FromFloat(v, scale); !ok || got.big().Cmp(rounded(exact)) != 0 {
 			t.Fatalf("%v at the scale %d: got %v", v, scale, got.big())
+		}
+		if got, ok := QuickFromFloat(-v, scale); ok && -got != rounded(exact).Int64() {
+			t.Fatalf("%v at the scale %d: the quick way gave %v", -v, scale, got)
 		}
 	}
 }
