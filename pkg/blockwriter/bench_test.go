@@ -34,18 +34,12 @@ func BenchmarkWrite(b *testing.B) {
 		rows  int64
 	}{{"sales", 2_000_000}, {"lineitem", 1_000_000}, {"doubles", 1_000_000}, {"multiline", 400_000}} {
 		b.Run(c.shape, func(b *testing.B) {
-			shape, err := datagen.ShapeNamed(c.shape)
-			must(b, err)
-			data := generate(b, datagen.Spec{Shape: shape, Rows: c.rows})
+			data := generateShape(b, c.shape, c.rows)
 			var size int64
-			var batch row.Batch
 			for b.Loop() {
 				w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Create: createDiscard})
 				must(b, err)
-				for first := 0; first < data.rows.Len(); first += 500 {
-					copyRows(&batch, data.rows, first, min(first+500, data.rows.Len()))
-					must(b, w.Take(&batch))
-				}
+				takeAll(b, w, data.rows)
 				blocks, err := w.Flush()
 				must(b, cmp.Or(err, w.Close()))
 				size = blocks[0].Size
@@ -53,6 +47,16 @@ func BenchmarkWrite(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*data.rows.Len()), "ns/row")
 			b.ReportMetric(float64(size)/float64(data.rows.Len()), "B/row")
 		})
+	}
+}
+
+// takeAll hands over copies of rows in batches of about 100 KiB.
+func takeAll(b *testing.B, w *blockwriter.Writer, rows *row.Batch) {
+	var batch row.Batch
+	step := max(1, rows.Len()*(100<<10)/len(rows.Data))
+	for first := 0; first < rows.Len(); first += step {
+		copyRows(&batch, rows, first, min(first+step, rows.Len()))
+		must(b, w.Take(&batch))
 	}
 }
 
@@ -82,6 +86,9 @@ func BenchmarkMemory(b *testing.B) {
 			return newTable(slices.Repeat([]schema.Type{t}, columns), slices.Repeat([]source{values}, columns), rows)
 		}
 	}
+	shaped := func(name string, rows int64) func() table {
+		return func() table { return generateShape(b, name, rows) }
+	}
 	number := func(dst []byte, _ int) []byte { return row.AppendInt(dst, r.Int64()) }
 	word := func(dst []byte, _ int) []byte { return row.AppendBytes(dst, fmt.Append(nil, "word ", r.IntN(1000))) }
 	list := func(dst []byte, _ int) []byte {
@@ -92,6 +99,9 @@ func BenchmarkMemory(b *testing.B) {
 		batch   func() table
 		batches int
 	}{
+		{"sales", shaped("sales", 400_000), 25},
+		{"lineitem", shaped("lineitem", 200_000), 25},
+		{"multiline", shaped("multiline", 100_000), 10},
 		{"2000 numbers", wide(of(schema.Long), 2000, 5000, number), 14},
 		{"2000 strings", wide(of(schema.String), 2000, 5000, word), 14},
 		{"20000 strings", wide(of(schema.String), 20000, 200, word), 10},
@@ -105,10 +115,10 @@ func BenchmarkMemory(b *testing.B) {
 			data := c.batch()
 			stop := watchHeap()
 			for b.Loop() {
-				w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Memory: 150 << 20, Concurrency: 8, ScratchDir: b.TempDir(), Create: createDiscard})
+				w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Memory: 150 << 20, Concurrency: 16, ScratchDir: b.TempDir(), Create: createDiscard})
 				must(b, err)
 				for range c.batches {
-					must(b, w.Write(data.rows))
+					takeAll(b, w, data.rows)
 				}
 				_, err = w.Flush()
 				must(b, cmp.Or(err, w.Close()))
@@ -138,6 +148,13 @@ func watchHeap() (stop func() int64) {
 		}
 	}()
 	return func() int64 { return <-result }
+}
+
+func generateShape(t testing.TB, name string, rows int64) table {
+	t.Helper()
+	shape, err := datagen.ShapeNamed(name)
+	must(t, err)
+	return generate(t, datagen.Spec{Shape: shape, Rows: rows})
 }
 
 // generate packs and sorts the rows of a shape.

@@ -33,6 +33,9 @@ type directChoice struct {
 	encoding     format.Encoding
 	effort       codec.Effort
 	sizePerValue float64
+	// The sample had so many values, and compressed to sampleSize.
+	sampled    int
+	sampleSize float64
 	// until is the page at which it must be made again.
 	until int
 }
@@ -68,7 +71,10 @@ func (e *encoder) chooseDirect(h *history, v encode.Values) directChoice {
 			encoding, effort, size = other, codec.Thorough, smaller
 		}
 	}
-	h.direct = directChoice{encoding: encoding, effort: effort, sizePerValue: size / float64(v.Len()), until: h.pages + choicePages}
+	h.direct = directChoice{
+		encoding: encoding, effort: effort, sizePerValue: size / float64(v.Len()),
+		sampled: v.Len(), sampleSize: size, until: h.pages + choicePages,
+	}
 	return h.direct
 }
 
@@ -133,8 +139,11 @@ func (e *encoder) dictionaryPays(h *history, d *dict.Dictionary, plan *pagePlan,
 	if entryCost+indexCost <= direct.sizePerValue*float64(v.Len()) {
 		return true
 	}
-	// For the same reason, a sample that speaks against it is checked on the whole page.
-	size := e.measure(v, direct.encoding, direct.effort)
+	// For the same reason, a sample that speaks against it is checked on the whole page, unless it was the whole page.
+	size := direct.sampleSize
+	if direct.until != h.pages+choicePages || direct.sampled < v.Len() {
+		size = e.measure(v, direct.encoding, direct.effort)
+	}
 	h.direct.sizePerValue = size / float64(v.Len())
 	return entryCost+indexCost <= size
 }

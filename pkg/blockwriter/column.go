@@ -53,10 +53,9 @@ func newDraft(l *layout, crew *crew, spool *spill.Spool, use *usage) *draft {
 	return d
 }
 
-// start begins to encode the page after the last. pg.encoded is closed when pg.jobs hold the results.
+// start begins to encode the page after the last. pg.encoded is done when pg.jobs hold the results.
 func (d *draft) start(pg *page) {
-	pg.encoded = make(chan struct{})
-	pg.unfinished.Store(int32(len(d.columns)))
+	pg.encoded = newCountdown(len(d.columns))
 	for i := range d.columns {
 		c := &d.columns[i]
 		pg.jobs[i] = leafJob{page: pg, leaf: &pg.leaves[i]}
@@ -115,9 +114,7 @@ func (c *column) finish(e *encoder, job *leafJob) (err error) {
 	if err != nil {
 		return encodeError(c.history.leaf, err)
 	}
-	if pg := job.page; pg.unfinished.Add(-1) == 0 {
-		close(pg.encoded)
-	}
+	job.page.encoded.tick()
 	return nil
 }
 

@@ -2,12 +2,31 @@ package blockwriter
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/carbonload/carbonload/pkg/internal/parallel"
 )
 
 // step is work for an encoder. It never waits for another step.
 type step func(*encoder) error
+
+// countdown closes done when so many steps have succeeded.
+type countdown struct {
+	left atomic.Int64
+	done chan struct{}
+}
+
+func newCountdown(steps int) *countdown {
+	c := &countdown{done: make(chan struct{})}
+	c.left.Store(int64(steps))
+	return c
+}
+
+func (c *countdown) tick() {
+	if c.left.Add(-1) == 0 {
+		close(c.done)
+	}
+}
 
 // crew runs steps on goroutines that each have an encoder and a CPU token, and end when no step is left.
 type crew struct {

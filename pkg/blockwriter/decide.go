@@ -197,7 +197,7 @@ func (e *encoder) keepDictionary(h *history, d *dict.Dictionary, result *encoded
 		h.dictionary = e.takeFresh()
 	}
 	h.entries = d.Len()
-	if h.account(h.dictionary) > dictionaryMemory && h.allocated > ctx.maxMemory {
+	if h.account(h.dictionary) > h.use.tableLimit && h.allocated > ctx.maxMemory {
 		h.dictionary.DropTable()
 		h.account(h.dictionary)
 	}

@@ -84,7 +84,8 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 		next     func(*blockwriter.Writer)
 	}{
 		{"Write", 50_000, func(w *blockwriter.Writer) {
-			for w.Write(data.rows) == nil {
+			for range 100 { // far more pages than are ever in flight
+				must(t, w.Write(data.rows))
 			}
 		}},
 		{"Flush, from the background", 200_000, func(w *blockwriter.Writer) { _, _ = w.Flush() }},

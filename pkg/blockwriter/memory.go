@@ -13,7 +13,11 @@ type shares struct {
 }
 
 // usage is what the encoding share holds beside pages.
-type usage struct{ encoders, dictionaries atomic.Int64 }
+type usage struct {
+	encoders, dictionaries atomic.Int64
+	// Once the dictionaries pass tableLimit, those over their own limit build their tables again for each page.
+	tableLimit int64
+}
 
 // divideMemory gives three twelfths to filling and up to five to blocklets, which hold one of the default size from 154 MiB on.
 func divideMemory(options Options) shares {

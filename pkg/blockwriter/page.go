@@ -2,7 +2,6 @@ package blockwriter
 
 import (
 	"sort"
-	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -43,13 +42,13 @@ type page struct {
 	err     error // what went wrong while adding the current rows
 
 	// The rest is for the page's way through the pipeline. charge is the memory that it counts for.
-	charge              int64
-	transposed, encoded chan struct{}
+	charge     int64
+	transposed chan struct{}
+	encoded    *countdown
 	// roomForIndexes says that the budget also holds leafPage.indexes.
 	roomForIndexes bool
 	context        pageContext
 	jobs           []leafJob
-	unfinished     atomic.Int32
 }
 
 // leafPage is one leaf's part of a page: a pair of levels for each entry, and the values that are present.

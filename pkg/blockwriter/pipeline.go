@@ -30,6 +30,7 @@ type pipeline struct {
 
 func newPipeline(l *layout, options Options) *pipeline {
 	p := &pipeline{layout: l, options: options, memory: divideMemory(options), group: parallel.NewGroup()}
+	p.use.tableLimit = p.memory.encoding / 4
 	p.placer = newPlacer(l, options, p.memory, &p.use, p.group)
 	p.filling, p.emptied = p.newPage(), make(chan *page, p.mostPages())
 	return p

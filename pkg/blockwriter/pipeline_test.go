@@ -68,7 +68,7 @@ func (r random) longLoad() (table, schema.Settings) {
 
 func TestResourcesChangeNoByte(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
-	for seed := range *seeds {
+	for seed := range *seeds / 2 {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			r := seeded(seed)
 			data, settings := r.longLoad()

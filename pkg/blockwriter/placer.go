@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/spill"
 	"github.com/carbonload/carbonload/pkg/internal/parallel"
@@ -65,7 +64,7 @@ func (p *placer) run(pages <-chan *page, emptied chan<- *page) (err error) {
 			transposed = p.queue[p.started].transposed
 		}
 		if p.started > 0 {
-			encoded = p.queue[0].encoded
+			encoded = p.queue[0].encoded.done
 		}
 		select {
 		case pg, open := <-pages:
@@ -222,30 +221,28 @@ func (p *placer) sizeOrLimit() (int64, error) {
 }
 
 func (p *placer) sealDictionaries() error {
-	var unfinished atomic.Int32
-	done := make(chan struct{})
-	finishOne := func() {
-		if unfinished.Add(-1) == 0 {
-			close(done)
-		}
-	}
-	unfinished.Add(1) // for this loop
+	var unsealed []*chunk
 	for i := range p.chunks {
-		if c := &p.chunks[i]; c.needsSealing() {
-			unfinished.Add(1)
-			p.crew.addUrgent(func(e *encoder) error {
-				e.store.spool = p.spool
-				if err := c.seal(e); err != nil {
-					return encodeError(c.leaf, err)
-				}
-				finishOne()
-				return nil
-			})
+		if p.chunks[i].needsSealing() {
+			unsealed = append(unsealed, &p.chunks[i])
 		}
 	}
-	finishOne()
+	if len(unsealed) == 0 {
+		return nil
+	}
+	sealed := newCountdown(len(unsealed))
+	for _, c := range unsealed {
+		p.crew.addUrgent(func(e *encoder) error {
+			e.store.spool = p.spool
+			if err := c.seal(e); err != nil {
+				return encodeError(c.leaf, err)
+			}
+			sealed.tick()
+			return nil
+		})
+	}
 	p.crew.dispatch()
-	return p.group.Await(done)
+	return p.group.Await(sealed.done)
 }
 
 // endBlocklet has the open blocklet written in the background.
@@ -265,7 +262,7 @@ func (p *placer) takeBlocklet() (b blocklet, err error) {
 		return b, err
 	}
 	for _, pg := range p.queue[:p.started] {
-		if err := p.group.Await(pg.encoded); err != nil {
+		if err := p.group.Await(pg.encoded.done); err != nil {
 			return b, err
 		}
 	}

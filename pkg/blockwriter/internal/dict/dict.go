@@ -107,8 +107,8 @@ func (d *Dictionary) Head(n int) *Dictionary {
 // DropTable frees all but the entries. The next Index or Complete builds the table again.
 func (d *Dictionary) DropTable() { d.now.slots, d.now.keys = nil, nil }
 
-// Index stores the number of each value in indexes, and adds the values that are new. It returns the size of their Data,
-// which may run on past them.
+// Index stores the number of each value in indexes, and adds the values that are new.
+// v.Data may run on past the values, and so it returns their size.
 func (d *Dictionary) Index(indexes []int32, v encode.Values) (size int) {
 	d.needTable()
 	d.now.warm(v.Len())
@@ -245,7 +245,8 @@ func (d *Dictionary) clearSlots(size int) {
 // clearHashSlots is clearSlots with room to hash the entries.
 func (d *Dictionary) clearHashSlots() {
 	size := minSlots
-	for size < slotsFor(d.Len()) {
+	// Memory that is there already spares a small dictionary the first few doublings.
+	for size < slotsFor(d.Len()) || !d.shared && 2*size <= min(cap(d.now.slots), slotsFor(groupSize)) {
 		size *= 2
 	}
 	d.clearSlots(size)

@@ -99,7 +99,13 @@ func AppendPlain(dst []byte, v Values) []byte {
 		data := v.Data
 		for _, n := range v.Lengths {
 			binary.LittleEndian.PutUint32(out, uint32(n))
-			copy(out[4:], data[:n])
+			// The next value overwrites the surplus of a fixed copy, which needs no call and no branch on the length.
+			if n <= Padding && len(data) >= Padding && len(out) >= 4+Padding {
+				*(*[Padding / 2]byte)(out[4:]) = [Padding / 2]byte(data)
+				*(*[Padding / 2]byte)(out[4+Padding/2:]) = [Padding / 2]byte(data[Padding/2:])
+			} else {
+				copy(out[4:], data[:n])
+			}
 			out, data = out[4+n:], data[n:]
 		}
 	}
