@@ -245,3 +245,16 @@ func BenchmarkTimestamp(b *testing.B) {
 		}
 	})
 }
+
+func TestFractionsOfEveryLength(t *testing.T) {
+	const start, decimals = "2024-01-31 10:20:30", "908172635"
+	for count := range len(decimals) + 1 {
+		for _, rest := range []string{"." + decimals[:count], "." + decimals[:count] + "Z", "." + decimals[:count] + "x", ":" + decimals[:count]} {
+			want, err := time.Parse(time.DateTime, start+strings.TrimSuffix(rest, "Z"))
+			moment, ok := ParseTimestamp([]byte(start + rest))
+			if got, _ := moment.Timestamp(nil); ok != (err == nil) || ok && got != want.UnixMicro() {
+				t.Errorf("%q: got %d, %v, want %v", rest, got, ok, want)
+			}
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package datetime
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/carbonload/carbonload/internal/value/digits"
+)
 
 // ParseDate reads a date such as 2024-01-31, as days since 1970-01-01.
 func ParseDate(text []byte) (int64, bool) {
@@ -15,15 +19,32 @@ func ParseDate(text []byte) (int64, bool) {
 // ParseTimestamp reads a date and, after T or a space, an optional time: hours and
 // minutes, then optional seconds, fraction and offset.
 func ParseTimestamp(text []byte) (Moment, bool) {
+	m, hasSeconds := fullDateTime(text)
+	if hasSeconds {
+		if micros, ok := usualFraction(text); ok {
+			m.Micros += micros
+			return m, true
+		}
+	}
+	return finishTimestamp(text, m, hasSeconds)
+}
+
+// usualFraction reads what follows a fullDateTime, if that is nothing, or a point and up to six digits.
+func usualFraction(text []byte) (micros int64, ok bool) {
+	count := len(text) - fullDateTimeSize - 1
+	if uint(count-1) >= 6 {
+		return 0, count < 0
+	}
+	decimals, ok := digits.Eight(digits.WordAt(text, len(text)-8)>>((64-8*uint(count))&63), count)
+	return int64(decimals * digits.PowersOfTen[6-count]), ok && text[fullDateTimeSize] == '.'
+}
+
+// finishTimestamp reads any timestamp. If hasSeconds, m is its fullDateTime.
+func finishTimestamp(text []byte, m Moment, hasSeconds bool) (Moment, bool) {
 	c := cursor{text: text}
-	m, ok := fullDateTime(text)
-	hasSeconds := ok
-	switch {
-	case ok && len(text) == fullDateTimeSize:
-		return m, true
-	case ok:
+	if hasSeconds {
 		c.at = fullDateTimeSize
-	default:
+	} else {
 		m = Moment{Days: c.date()}
 		if !c.more() {
 			return m, c.done()
@@ -89,7 +110,7 @@ func fullDate(text *[10]byte) (int64, bool) {
 // digitPairs checks eight bytes against a layout of zeros and punctuation all at once.
 // In its result, each byte is the two-digit number that starts there.
 func digitPairs(text []byte, layout, punctuation uint64) (uint64, bool) {
-	digits := binary.LittleEndian.Uint64(text) ^ layout
-	wrong := (digits+0x7676767676767676|digits)&0x8080808080808080 | digits&punctuation
-	return digits*10 + digits>>8, wrong == 0
+	values := binary.LittleEndian.Uint64(text) ^ layout
+	wrong := (values+0x7676767676767676|values)&0x8080808080808080 | values&punctuation
+	return values*10 + values>>8, wrong == 0
 }

@@ -55,10 +55,23 @@ func indexPoint(word uint64) int {
 func FixedPoint(text []byte, at, end int) (value uint64, decimals int, ok bool) {
 	word, size := WordAt(text, at), end-at
 	point := indexPoint(word)
-	if point < size && 2 <= size && size <= 8 { // close the gap, and one conversion does
+	if count := size - 1; point < min(size, 8) && uint(count-1) <= Most {
+		// Close the gap, and the digits follow one another in up to three words.
 		before := uint64(1)<<(8*uint(point)&63) - 1
-		value, ok = Eight(word&before|word>>8&^before, size-1)
-		return value, size - 1 - point, ok
+		word = word&before | WordAt(text, at+1)&^before
+		if count <= 8 {
+			value, ok = Eight(word, count)
+			return value, count - point, ok
+		}
+		value, ok = Eight(word, 8)
+		last := count - 8
+		if last > 8 {
+			middle, isDigits := Eight(WordAt(text, at+9), 8)
+			// One digit more than Most fits if the first is a zero, as in 0.0012345678901234567.
+			value, ok, last = value*1e8+middle, ok && isDigits && (count <= Most || value < 1e7 && point > 0), last-8
+		}
+		tail, isDigits := Eight(WordAt(text, end-last), last)
+		return value*PowersOfTen[last] + tail, count - point, ok && isDigits
 	}
 	if point == 8 {
 		point += indexPoint(WordAt(text, at+8))

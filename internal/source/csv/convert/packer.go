@@ -17,20 +17,20 @@ import (
 
 // step is a column, compiled.
 type step struct {
-	field int
-	// shortcut is 0 for none, and Long for every integer. If it is guarded, the real one is behindGuard.
-	shortcut, behindGuard schema.Kind
-	// emptyIsNull says that an empty field is NULL, and nothing to report.
-	emptyIsNull bool
-	typ         valueType
-	column      source.Column
+	field    int
+	shortcut schema.Kind // 0 for none; Long stands for every integer
+	typ      valueType
+	column   source.Column
 	// noticed counts, by notice, the values that loaded but deserve a warning.
 	noticed [noticeCount]int64
 }
 
-// guarded is the shortcut of a column whose fields must first pass Packer.isPlain,
-// which keeps the cost of the rarer options out of other loads.
-const guarded = schema.Map + 1
+// guard admits a step's shortcut only for fields that NULL_IF, TRIM and escapes leave as they are.
+// Guards run before packFast, so that a load without those options pays nothing for them.
+type guard struct {
+	step     *step
+	shortcut schema.Kind
+}
 
 // Packer converts the records of one file. It is not safe for concurrent use.
 type Packer struct {
@@ -40,6 +40,7 @@ type Packer struct {
 	rules   *Rules
 	dialect *lex.Dialect
 	steps   []step
+	guards  []guard
 	fields  int // how many a record needs for every step to find its own
 	room    int // the most by which a row made of shortcuts can exceed its record
 
@@ -104,15 +105,24 @@ func (p *Packer) chooseShortcut(s *step) {
 	case kind.Complex(), kind == schema.Binary, options.DecimalMark == "," && (kind == schema.Decimal || kind == schema.Double):
 		return
 	}
-	s.shortcut, s.emptyIsNull = kind, kind != schema.String && !options.EmptyIsBad
+	s.shortcut = kind
 	if len(options.NullIf) > 0 || p.dialect.Escapes() || options.Trim && kind == schema.String {
-		s.shortcut, s.behindGuard = guarded, kind
+		p.guards = append(p.guards, guard{s, kind})
 	}
 }
 
-// isPlain reports whether NULL_IF, TRIM and escapes all leave a field's text as it is.
-func (p *Packer) isPlain(text []byte) bool {
-	return !p.rules.nullIf.has(text) && !p.dialect.HasEscape(text) && (!p.rules.options.Trim || len(lex.TrimSpace(text)) == len(text))
+// applyGuards gives or denies each guarded step its shortcut, for one record.
+func (p *Packer) applyGuards(r *lex.Record) {
+	for _, g := range p.guards {
+		text := r.Field(g.step.field)
+		if len(text) > 1 && int(text[0]) == p.dialect.OpeningQuote() {
+			text = text[1 : len(text)-1]
+		}
+		g.step.shortcut = g.shortcut
+		if p.rules.nullIf.has(text) || p.dialect.HasEscape(text) || p.rules.options.Trim && len(lex.TrimSpace(text)) < len(text) {
+			g.step.shortcut = 0
+		}
+	}
 }
 
 // Pack appends the row of a record, with NULL for each bad or missing field, and returns the
@@ -120,6 +130,9 @@ func (p *Packer) isPlain(text []byte) bool {
 func (p *Packer) Pack(dst []byte, r *lex.Record, decodable bool) ([]byte, *source.BadRecord) {
 	p.decodable, p.Emptied = decodable, 0
 	if decodable && r.Len() >= p.fields {
+		if len(p.guards) > 0 {
+			p.applyGuards(r)
+		}
 		dst = p.packFast(dst, r)
 	} else {
 		dst = p.packPlain(dst, r)
@@ -200,19 +213,13 @@ func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
 			shortcut = 0
 		}
 		size := end - start
-		if size == 0 && shortcut != 0 && s.emptyIsNull {
+		if size == 0 && shortcut != 0 && shortcut != schema.String && !p.rules.options.EmptyIsBad {
 			out[at] = 0
 			at++
 			continue
 		}
 
-	dispatch:
 		switch shortcut {
-		case guarded:
-			if p.isPlain(text[start:end]) {
-				shortcut = s.behindGuard
-				goto dispatch
-			}
 		case schema.String:
 			if size == 0 && s.column.EmptyIsNull || size > value.MaxStringLength {
 				break
