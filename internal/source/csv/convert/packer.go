@@ -44,9 +44,9 @@ type Packer struct {
 	fields  int // how many a record needs for every step to find its own
 	room    int // the most by which a row made of shortcuts can exceed its record
 
-	// A field may be the marker for NULL only if its first word, under nullMask, is nullWord.
-	nullWord, nullMask uint64
-	unquoted           []byte
+	// opensOther holds the first bytes of a quoted field and of the marker for NULL.
+	opensOther [256]bool
+	unquoted   []byte
 
 	// decodable says that the record in hand is known to be free of encoding errors, and fault is its first.
 	decodable bool
@@ -71,9 +71,12 @@ func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places 
 	p.trials = value.NewTrials(r.options, p.newTrial)
 	const widestNumber = 17
 	p.room = widestNumber*len(columns) + shortString
-	var null [8]byte
-	size := copy(null[:], r.options.NullFormat)
-	p.nullWord, p.nullMask = binary.LittleEndian.Uint64(null[:]), 1<<(8*size)-1
+	if quote := dialect.OpeningQuote(); quote >= 0 {
+		p.opensOther[quote] = true
+	}
+	if null := r.options.NullFormat; null != "" {
+		p.opensOther[null[0]] = true
+	}
 
 	read := 0
 	for i, column := range columns {
@@ -193,64 +196,64 @@ func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
 	at := len(dst)
 	out := slices.Grow(dst, p.roomFor(len(p.steps), r))
 	out = out[:cap(out)]
-	text, bounds, quote := r.Text, r.Bounds, p.dialect.OpeningQuote()
 
 	for i := range p.steps {
 		s := &p.steps[i]
-		start, end := int(bounds[s.field]+r.Gap), int(bounds[s.field+1])
-		word, shortcut := digits.WordAt(text, start), s.shortcut
-		if int(byte(word)) == quote && start < end {
-			start, end, word = start+1, end-1, digits.WordAt(text, start+1)
-			if !r.SimpleQuotes && !p.dialect.IsSimplyQuoted(text[start-1:end+1]) {
-				shortcut = 0
-			}
-		} else if word&p.nullMask == p.nullWord && end-start == len(p.rules.options.NullFormat) {
-			if shortcut != 0 && end-start <= 8 {
+		start, end := int(r.Bounds[s.field]+r.Gap), int(r.Bounds[s.field+1])
+		from, shortcut := (*[shortString]byte)(r.Text[start:start+shortString]), s.shortcut
+		if p.opensOther[from[0]] || start == end {
+			switch field := r.Text[start:end]; {
+			case shortcut == 0:
+			case start < end && int(from[0]) == p.dialect.OpeningQuote():
+				if start, end = start+1, end-1; !r.SimpleQuotes && !p.dialect.IsSimplyQuoted(field) {
+					shortcut = 0
+				}
+				from = (*[shortString]byte)(r.Text[start:])
+			case string(field) == p.rules.options.NullFormat:
 				out[at] = 0
 				at++
 				continue
 			}
-			shortcut = 0
-		}
-		size := end - start
-		if size == 0 && shortcut != 0 && shortcut != schema.String && !p.rules.options.EmptyIsBad {
-			out[at] = 0
-			at++
-			continue
+			if start == end && shortcut != 0 && shortcut != schema.String && !p.rules.options.EmptyIsBad {
+				out[at] = 0
+				at++
+				continue
+			}
 		}
 
+		size := end - start
 		switch shortcut {
 		case schema.String:
 			if size == 0 && s.column.EmptyIsNull || size > value.MaxStringLength {
 				break
 			}
 			if size <= shortString {
-				room, from := (*[1 + shortString]byte)(out[at:]), (*[shortString]byte)(text[start:])
+				room := (*[1 + shortString]byte)(out[at : at+1+shortString])
 				room[0] = byte(size + 1)
 				*(*[16]byte)(room[1:]) = [16]byte(from[:16])
 				*(*[16]byte)(room[17:]) = [16]byte(from[16:])
 				at += 1 + size
 			} else {
 				at += binary.PutUvarint(out[at:], uint64(size+1))
-				at += copy(out[at:], text[start:end])
+				at += copy(out[at:], r.Text[start:end])
 			}
 			continue
 		case schema.Long:
-			negative := digits.Minus(word)
+			negative := digits.Minus(uint64(from[0]))
 			var number uint64
 			var ok bool
 			if count := size - negative; uint(count-1) < 8 {
-				number, ok = digits.Eight(digits.WordAt(text, start+negative), count)
+				number, ok = digits.Eight(binary.LittleEndian.Uint64(from[negative&1:]), count)
 			} else {
-				number, ok = digits.Integer(text, start+negative, end)
+				number, ok = digits.Integer(r.Text, start+negative, end)
 			}
 			if ok && number <= s.typ.scalar.Largest {
 				at = putInt(out, at, digits.WithSign(number, negative))
 				continue
 			}
 		case schema.Decimal:
-			negative := digits.Minus(word)
-			number, decimals, ok := digits.FixedPoint(text, start+negative, end)
+			negative := digits.Minus(uint64(from[0]))
+			number, decimals, ok := digits.FixedPoint(r.Text, start+negative, end)
 			if !ok {
 				break
 			}
@@ -263,18 +266,18 @@ func (p *Packer) packFast(dst []byte, r *lex.Record) []byte {
 				continue
 			}
 		case schema.Double:
-			negative := digits.Minus(word)
-			if number, decimals, ok := digits.FixedPoint(text, start+negative, end); ok {
+			negative := digits.Minus(uint64(from[0]))
+			if number, decimals, ok := digits.FixedPoint(r.Text, start+negative, end); ok {
 				out[at] = 9
 				binary.LittleEndian.PutUint64(out[at+1:], math.Float64bits(digits.NearestDouble(number, decimals))|uint64(negative)<<63)
 				at += 9
 				continue
 			}
 		case schema.Date, schema.Timestamp, schema.Boolean:
-			if size == 0 || lex.IsSpace(byte(word)) || lex.IsSpace(text[end-1]) {
+			if size == 0 || lex.IsSpace(from[0]) || lex.IsSpace(r.Text[end-1]) {
 				break
 			}
-			if number, problem := p.rules.notation.ParseAsInteger(shortcut, text[start:end]); problem == value.Fine {
+			if number, problem := p.rules.notation.ParseAsInteger(shortcut, r.Text[start:end]); problem == value.Fine {
 				at = putInt(out, at, number)
 				continue
 			}
