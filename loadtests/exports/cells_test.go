@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,11 +52,11 @@ func doubles(random *rand.Rand) cell {
 
 func decimals(precision, scale int) drawer {
 	return func(random *rand.Rand) cell {
-		digits := pick(random, "0", "-0")
+		digits := []byte(pick(random, "0", "-0"))
 		for range random.IntN(precision + 1) {
-			digits += strconv.Itoa(random.IntN(10))
+			digits = append(digits, '0'+byte(random.IntN(10)))
 		}
-		unscaled, _ := new(big.Int).SetString(digits, 10)
+		unscaled, _ := new(big.Int).SetString(string(digits), 10)
 		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
 		return cell{new(big.Rat).SetFrac(unscaled, unit).FloatString(scale), unscaled}
 	}
@@ -87,7 +88,7 @@ var awkward = []string{
 
 // texts joins up to five awkward parts, or extra ones, and gives their bytes in hexadecimal to a format of SQL.
 func texts(format string, extra ...string) drawer {
-	parts := append(extra, awkward...)
+	parts := slices.Concat(extra, awkward)
 	return func(random *rand.Rand) cell {
 		var text strings.Builder
 		for range random.IntN(6) {

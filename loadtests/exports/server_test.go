@@ -23,7 +23,7 @@ type home struct {
 
 func newHome(t *testing.T) home {
 	t.Helper()
-	path, err := os.MkdirTemp("", "exports-") // t.TempDir is out of another user's reach, and too long for a socket
+	path, err := os.MkdirTemp("", "exports-") //nolint:usetesting // t.TempDir is out of another user's reach, and too long for a socket
 	testbed.Must(t, err)
 	t.Cleanup(func() { testbed.Must(t, os.RemoveAll(path)) })
 	h := home{t: t, path: path}

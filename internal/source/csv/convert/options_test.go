@@ -43,7 +43,7 @@ func TestFieldsUnderOptions(t *testing.T) {
 		options options
 		values  map[string]string
 	}{
-		{"STRING", nullIf, map[string]string{"NA": "NULL", `"NA"`: "<NA>", " NA": "< NA>", "na": "<na>", "NAB": "<NAB>", "": "<>", `\N`: "NULL"}},
+		{"STRING", nullIf, map[string]string{"NA": "NULL", `"NA"`: "<NA>", " NA ": "< NA >", "na": "<na>", "NAB": "<NAB>", "": "<>", `\N`: "NULL"}},
 		{"STRING", nullIf.With("trim", "true"), map[string]string{" NA ": "NULL", ` "NA" `: "<NA>"}},
 		{"STRING", options{"null_if": "NA,"}, map[string]string{"": "NULL", `""`: "<>"}},
 		{"INT", nullIf, map[string]string{"-999": "NULL", `" -999"`: "NULL", "-9990": "-9990", "-0999": "-999", "na": bad}},
@@ -114,7 +114,7 @@ func TestValuesThatLoadButDrawAWarning(t *testing.T) {
 	} {
 		all := load(t, c.typ, c.options, c.field, c.field)
 		got := strings.Join(all.Report.Warnings.Texts(), "\n")
-		if len(all.Kept) != 2 || (got == "") != (c.want == "") || got != "" && !(strings.Contains(got, c.want) && strings.Contains(got, ": 2;")) {
+		if len(all.Kept) != 2 || (got == "") != (c.want == "") || got != "" && (!strings.Contains(got, c.want) || !strings.Contains(got, ": 2;")) {
 			t.Errorf("%s %q under %v: %q with warnings %q", c.typ, c.field, c.options, all.Kept, got)
 		}
 	}
@@ -172,7 +172,7 @@ func TestEachOptionThatAHintNamesReadsTheValue(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range strings.Fields("CAST LOCALE NULL_IF TRIM QUOTECHAR DIALECT DATEFORMAT TIMESTAMPFORMAT BINARY_DECODER " +
+	for name := range strings.FieldsSeq("CAST LOCALE NULL_IF TRIM QUOTECHAR DIALECT DATEFORMAT TIMESTAMPFORMAT BINARY_DECODER " +
 		"COMPLEX_DELIMITER_LEVEL_2 SERIALIZATION_NULL_FORMAT IS_EMPTY_DATA_BAD_RECORD") {
 		if tried[name] == 0 {
 			t.Errorf("no hint names %s, only %v", name, slices.Sorted(maps.Keys(tried)))
