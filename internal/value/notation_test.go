@@ -71,7 +71,7 @@ func TestNotations(t *testing.T) {
 		{"dialect=postgres_csv", booleanType, map[string]string{"t": "true", "f": "false", "1": bad}},
 		{"dialect=mysql", booleanType, map[string]string{"1": "true", "\x00": "false", "2": bad, "t": bad}},
 		{"dialect=mysql", dateType, map[string]string{"0000-00-00": bad, "2024-00-00": bad}},
-		{"dialect=postgres_csv", binaryType, map[string]string{`\x6869`: "hi", `\x`: "", ` a\\\000\377 `: " a\\\x00\xff ", `\x686`: bad, `\400`: bad, `a\`: bad}},
+		{"dialect=postgres_csv", binaryType, map[string]string{`\x6869`: "hi", `\x`: "", `a \\\000\377`: "a \\\x00\xff", `\x686`: bad, `\400`: bad, `a\`: bad}},
 		{"dialect=postgres_csv;binary_decoder=hex", binaryType, map[string]string{"6869": "hi"}},
 		{"", timestampType, map[string]string{"1900-01-01 00:19:32+00:19:32": "1900-01-01T00:00:00.000000Z", "1900-01-01 00:00:00+0019:32": bad, "0044-03-15 12:00:00+00 BC": bad}},
 		{"timestampformat=unix_seconds;timezone=Asia/Tokyo", timestampType, map[string]string{

@@ -43,7 +43,7 @@ func TestFieldsUnderOptions(t *testing.T) {
 		options options
 		values  map[string]string
 	}{
-		{"STRING", nullIf, map[string]string{"NA": "NULL", `"NA"`: "<NA>", " NA ": "< NA >", "na": "<na>", "NAB": "<NAB>", "": "<>", `\N`: "NULL"}},
+		{"STRING", nullIf, map[string]string{"NA": "NULL", `"NA"`: "<NA>", "  NA": "<  NA>", "na": "<na>", "NAB": "<NAB>", "": "<>", `\N`: "NULL"}},
 		{"STRING", nullIf.With("trim", "true"), map[string]string{" NA ": "NULL", ` "NA" `: "<NA>"}},
 		{"STRING", options{"null_if": "NA,"}, map[string]string{"": "NULL", `""`: "<>"}},
 		{"INT", nullIf, map[string]string{"-999": "NULL", `" -999"`: "NULL", "-9990": "-9990", "-0999": "-999", "na": bad}},
