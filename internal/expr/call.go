@@ -127,10 +127,14 @@ func (s site) unknownFunction(name string) node {
 			return s.fail("%s is %s, and is not supported; a load works on one row at a time, so %s", name, what, useAnEngine)
 		}
 	}
-	known := slices.DeleteFunc(slices.Sorted(maps.Keys(functions)), func(known string) bool {
-		return !schema.ValidName(known) || slices.Contains(operatorWords, known)
+	return s.fail("the function %.80q is not supported; %s, or use these: %s", name, useAnEngine, strings.Join(functionNames(), ", "))
+}
+
+// functionNames leaves out the operators.
+func functionNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(functions)), func(name string) bool {
+		return !schema.ValidName(name) || slices.Contains(operatorWords, name)
 	})
-	return s.fail("the function %.80q is not supported; %s, or use these: %s", name, useAnEngine, strings.Join(known, ", "))
 }
 
 var operatorWords = []string{"and", "or", "not", "in", "between", "like", "ilike", "rlike", "div", "when", "case"}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	endian "encoding/binary"
 	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/expr/decimal"
@@ -137,19 +138,23 @@ func (c caster) complex(from, to schema.Type) unaryOp {
 	}
 	changesKeys := to.Kind == schema.Map && !sameType(from.Fields[0].Type, to.Fields[0].Type)
 	return func(e *Evaluator, v []byte) []byte {
-		base := len(e.stack)
-		for i := 0; len(v) > 0; i++ {
+		start := len(e.buffer)
+		for i := 0; len(v) > 0 && !overfull(e.buffer); i++ {
+			// The part is computed behind room for its length, and then moved up to that length.
+			end := len(e.buffer)
+			e.buffer = append(e.buffer, make([]byte, endian.MaxVarintLen64)...)
 			var part []byte
 			if part, v = row.Next(v); part != nil {
 				part = parts[i%len(parts)](e, part)
 			}
-			e.stack = append(e.stack, part)
+			e.buffer = appendValue(e.buffer[:end], part)
 		}
-		var result []byte
-		if !changesKeys || e.checkKeys(to.Fields[0].Type, e.stack[base:]) {
-			result = pack(e, e.stack[base:])
+		grown := e.buffer
+		e.buffer = grown[:start]
+		result := e.keep(grown)
+		if changesKeys && !e.checkKeys(to.Fields[0].Type, result) {
+			return nil
 		}
-		e.stack = e.stack[:base]
 		return result
 	}
 }

@@ -67,11 +67,10 @@ func (s site) comparands(args ...node) ([]node, func(a, b []byte) int) {
 
 // operands prepares the two sides of a comparison or of arithmetic.
 func (s site) operands(left, right node) (node, node) {
-	a, b := left.typ, right.typ
-	if a.Kind.Complex() && holds(a, schema.String) != holds(b, schema.String) && !holds(a, void) && !holds(b, void) {
-		s.fail("%s cannot take %s and %s; CAST one to the other", s.tree.Name, describe(a), describe(b))
+	if sameType(left.typ, right.typ) { // structs compare by position
+		right.typ = left.typ
 	}
-	return s.cast(left, operandType(left, b)), s.cast(right, operandType(right, a))
+	return s.cast(left, operandType(left, right.typ)), s.cast(right, operandType(right, left.typ))
 }
 
 // comparison makes an operator from its result for less, equal and greater.

@@ -44,10 +44,15 @@ func makeMap(s site, args []node) node {
 		args[2*i], args[2*i+1] = keys[i], values[i]
 	}
 	return s.packed(schema.MapOf(keyType, valueType), args, func(e *Evaluator, parts [][]byte) []byte {
-		if !e.checkKeys(keyType, parts) {
-			return nil
+		for i := 0; keyType.Kind == schema.Double && i < len(parts); i += 2 {
+			if parts[i] != nil && row.Float(parts[i]) == 0 {
+				parts[i] = e.float(0) // not -0
+			}
 		}
-		return pack(e, parts)
+		if pairs := pack(e, parts); e.checkKeys(keyType, pairs) {
+			return pairs
+		}
+		return nil
 	})
 }
 
@@ -59,19 +64,17 @@ func unzip(nodes []node) (firsts, seconds []node) {
 	return firsts, seconds
 }
 
-// checkKeys requires the keys among a map's keys and values to be present and distinct.
-func (e *Evaluator) checkKeys(t schema.Type, parts [][]byte) bool {
+// checkKeys requires a map's keys to be present and distinct.
+func (e *Evaluator) checkKeys(t schema.Type, pairs []byte) bool {
 	base := len(e.stack)
 	defer func() { e.stack = e.stack[:base] }()
-	for i := 0; i < len(parts); i += 2 {
-		if parts[i] == nil {
+	for len(pairs) > 0 {
+		key, rest := row.Next(pairs)
+		if key == nil {
 			e.fail(nullKey, "")
 			return false
 		}
-		if t.Kind == schema.Double && row.Float(parts[i]) == 0 {
-			parts[i] = e.float(0) // not -0
-		}
-		e.stack = append(e.stack, parts[i])
+		e.stack, pairs = append(e.stack, key), row.Skip(rest, 1)
 	}
 	keys, compare := e.stack[base:], comparator(t)
 	slices.SortFunc(keys, compare)

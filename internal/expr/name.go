@@ -109,7 +109,7 @@ func (w *sqlWriter) call(name string, args []ddl.Expr) {
 		w.join("", args, "[", "]")
 	case name == "||":
 		w.join("concat(", args, ", ", ")")
-	case name == "floor" || name == "ceil" || name == "rlike":
+	case (name == "floor" || name == "ceil") && len(args) == 1, name == "rlike":
 		w.join(upper+"(", args, ", ", ")")
 	case name == "if":
 		w.join("(IF(", args, ", ", "))")

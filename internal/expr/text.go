@@ -61,18 +61,23 @@ func length(s site, args []node) node {
 }
 
 func concat(s site, args []node) node {
-	join := s.texts
 	if len(args) > 0 && !slices.ContainsFunc(args, func(n node) bool { return n.typ.Kind != schema.Array }) {
-		join = s.unify // the payloads of arrays join as text does
+		args, t := s.unify(args...)
+		return variadic(t, args, join) // the payloads of arrays join as text does
 	}
-	args, t := join(args...)
-	return variadic(t, args, func(e *Evaluator, parts [][]byte) []byte {
-		out := e.buffer
-		for i := 0; i < len(parts) && !overfull(out); i++ {
-			out = append(out, parts[i]...)
+	args, t := s.texts(args...)
+	return withNulls(t, args, join) // as in Spark, the arguments after a NULL may still fail
+}
+
+func join(e *Evaluator, parts [][]byte) []byte {
+	out := e.buffer
+	for i := 0; i < len(parts) && !overfull(out); i++ {
+		if parts[i] == nil {
+			return nil
 		}
-		return e.keep(out)
-	})
+		out = append(out, parts[i]...)
+	}
+	return e.keep(out)
 }
 
 // concatWS joins strings, and the elements of arrays, and passes over NULL.

@@ -96,7 +96,7 @@ func describe(t schema.Type) string {
 	if t.Kind == void {
 		return "NULL"
 	}
-	return fmt.Sprintf("%.200s", concrete(t))
+	return strings.Trim(fmt.Sprintf("%.200q", concrete(t)), `"`) // named_struct takes any text as a name
 }
 
 // wider returns the type in which values of two types meet, if there is one.

@@ -37,6 +37,7 @@ func TestExpressionTrees(t *testing.T) {
 		"1-2 + -3.5D + 0.50BD":                 "(+ (+ (- NUMBER:1 NUMBER:2) (cast NUMBER:-3.5 DOUBLE)) (cast NUMBER:0.50 DECIMAL(2,2)))",
 		`f('a' "b", r'\d', x'abc', DATE '1')`:  `(f STRING:ab STRING:\d BINARY:0abc DATE:1)`,
 		"CASE a WHEN b THEN c ELSE d END":      "(case a b c d)",
+		"1. / 2":                               "(/ NUMBER:1. NUMBER:2)",
 		"trim(TRAILING a FROM b)":              "(rtrim a b)",
 		"f(date, case, not, from, 1st, x, r)":  "(f date case not from 1st x r)",
 		"trim(leading) REGEXP a":               "(rlike (trim leading) a)",

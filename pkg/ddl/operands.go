@@ -111,6 +111,9 @@ func (p *parser) number(pos Position, sign string) Expr {
 	at := p.advance()
 	text := strings.TrimRight(at.text, "yYsSlLdDfFbB")
 	suffix := strings.ToLower(at.text[len(text):])
+	if p.is(".") && p.token.start == at.end && !strings.ContainsAny(at.text, ".eE") && suffix == "" {
+		text += p.advance().text // 1. is a DECIMAL
+	}
 	number := literalAt(pos, NumberLiteral, sign+text)
 	to := schema.Type{Kind: numberSuffixes[suffix]}
 	switch {

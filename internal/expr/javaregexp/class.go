@@ -72,13 +72,13 @@ func (t *translator) memberOrRange() string {
 
 // between writes a range, and the other case of its ASCII letters if case is ignored.
 func (t *translator) between(low, high rune) string {
-	members := quote(low) + "-" + quote(high)
+	ranges := []string{quote(low) + "-" + quote(high)}
 	for _, first := range "aA" {
 		if from, to := max(low, first), min(high, first+25); t.flags.ignoreCase && from <= to {
-			members += quote(from^0x20) + "-" + quote(to^0x20)
+			ranges = append(ranges, quote(from^0x20)+"-"+quote(to^0x20))
 		}
 	}
-	return members
+	return strings.Join(ranges, "")
 }
 
 // member reads a set of characters, or else one.

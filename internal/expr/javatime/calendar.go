@@ -19,7 +19,8 @@ const (
 	MicrosPerDay    = 24 * MicrosPerHour
 	secondsPerDay   = MicrosPerDay / MicrosPerSecond
 
-	FirstDay, LastDay = -719162, 2932896
+	FirstDay = -719162
+	LastDay  = 2932896
 )
 
 // FloorDiv divides by a positive unit, rounding down.
