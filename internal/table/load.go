@@ -124,6 +124,9 @@ func (l *Load) Close(ctx context.Context) error {
 	if l.outcome == unknown || err != nil {
 		l.tree.Disown(ctx, l.id)
 	}
+	if l.outcome == abandoned && l.base.state.IsDraft() {
+		l.tree.RemoveIfEmpty(ctx, loaddir.WorkRoot, "")
+	}
 	return errors.Join(stopErr, err)
 }
 

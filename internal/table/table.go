@@ -49,15 +49,27 @@ type Snapshot struct {
 
 // Create makes an empty table, or fails with ErrExists.
 func Create(ctx context.Context, store storage.Store, location string, definition schema.Table) error {
-	created, err := delta.Log{Store: store, Table: location}.Create(ctx, newMetadata(definition))
+	return explainTaken(location, delta.Log{Store: store, Table: location}.Create(ctx, delta.Draft(newMetadata(definition))))
+}
+
+// Draft returns a table that does not exist until a load into it commits, so that it appears with its rows
+// or not at all. It fails with ErrExists if the location holds a table, and so does that commit.
+func Draft(ctx context.Context, store storage.Store, location string, definition schema.Table) (*Snapshot, error) {
+	log := delta.Log{Store: store, Table: location}
+	if err := log.CheckVacant(ctx); err != nil {
+		return nil, explainTaken(location, err)
+	}
+	return newSnapshot(log, delta.Draft(newMetadata(definition)), &sync.Map{})
+}
+
+func explainTaken(location string, err error) error {
 	switch {
 	case errors.Is(err, delta.ErrDropped):
 		return failure.Transient.Errorf("%q: the old table is still being dropped; if DROP TABLE was interrupted, run it again", location)
-	case created || err != nil:
-		return err
-	default:
+	case errors.Is(err, delta.ErrExists):
 		return fmt.Errorf("%q: %w", location, ErrExists)
 	}
+	return err
 }
 
 // Exists reports whether a location holds a table, even one that is damaged, unsupported or half dropped.
@@ -68,16 +80,22 @@ func Exists(ctx context.Context, store storage.Store, location string) (bool, er
 // Open reads the newest version of a table, or fails with ErrNotFound.
 func Open(ctx context.Context, store storage.Store, location string) (*Snapshot, error) {
 	log := delta.Log{Store: store, Table: location}
-	state, err := log.Read(ctx)
-	switch {
-	case errors.Is(err, delta.ErrNoLog):
-		return nil, fmt.Errorf("%q: %w", location, ErrNotFound)
-	case errors.Is(err, delta.ErrDropped):
-		return nil, fmt.Errorf("%q: %w: it is being dropped (if DROP TABLE was interrupted, run it again)", location, ErrNotFound)
-	case err != nil:
+	state, err := readLog(ctx, log)
+	if err != nil {
 		return nil, err
 	}
 	return newSnapshot(log, state, &sync.Map{})
+}
+
+func readLog(ctx context.Context, log delta.Log) (*delta.State, error) {
+	state, err := log.Read(ctx)
+	switch {
+	case errors.Is(err, delta.ErrNoLog):
+		return nil, fmt.Errorf("%q: %w", log.Table, ErrNotFound)
+	case errors.Is(err, delta.ErrDropped):
+		return nil, fmt.Errorf("%q: %w: it is being dropped (if DROP TABLE was interrupted, run it again)", log.Table, ErrNotFound)
+	}
+	return state, err
 }
 
 func newSnapshot(log delta.Log, state *delta.State, records *sync.Map) (*Snapshot, error) {
@@ -116,7 +134,11 @@ func (s *Snapshot) Locate(block Block) string { return storage.Join(s.Location, 
 
 // commit is delta.Log.Commit for a table whose rules are kept.
 func (s *Snapshot) commit(ctx context.Context, operation string, prepare func(current *Snapshot) ([]delta.Action, error)) error {
-	return conflictIfDropped(s.Location, s.log.Commit(ctx, s.state, operation, func(state *delta.State) ([]delta.Action, error) {
+	explain := conflictIfDropped
+	if s.state.IsDraft() {
+		explain = explainTaken
+	}
+	return explain(s.Location, s.log.Commit(ctx, s.state, operation, func(state *delta.State) ([]delta.Action, error) {
 		current, err := s.at(state)
 		if err != nil {
 			return nil, err

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,29 +29,55 @@ func WasRefused(err error) bool {
 	return errors.Is(err, errNotWritten) && failure.ClassOf(err) == failure.Environment
 }
 
-// Create starts a log for a table with this metadata, to which it gives an id. It reports false if
-// there is a log already, and fails with ErrDropped if that is the rest of a dropped table's.
-func (l Log) Create(ctx context.Context, metadata Metadata) (created bool, err error) {
-	files, err := l.list(ctx)
-	if err != nil {
-		return false, err
-	}
-	if files.newest >= 0 {
-		if dropped, err := l.isDrop(ctx, files.newest); !dropped {
-			return false, err
-		}
-		return false, ErrDropped
-	}
+// Draft returns the state of a table that has no log yet. Create, or its first Commit, starts one.
+func Draft(metadata Metadata) *State {
 	metadata.ID, metadata.CreatedTime, metadata.Format = newUUID(), time.Now().UnixMilli(), Format{Provider: "parquet"}
-	return l.put(ctx, 0, EncodeCommit("CREATE TABLE", []Action{
-		{Protocol: &Protocol{MinReaderVersion: readerVersion, MinWriterVersion: writerVersion}}, {Metadata: &metadata},
-	}))
+	draft := newState(0)
+	draft.Protocol, draft.Metadata = &Protocol{MinReaderVersion: readerVersion, MinWriterVersion: writerVersion}, &metadata
+	return draft
+}
+
+// Create starts the log of a Draft, with any further actions in the same commit. It fails with ErrExists
+// if there is a log already, and with ErrDropped if that is the rest of a dropped table's.
+func (l Log) Create(ctx context.Context, draft *State, actions ...Action) error {
+	if err := l.CheckVacant(ctx); err != nil {
+		return err
+	}
+	operation := "CREATE TABLE"
+	if len(actions) > 0 {
+		operation += " AS SELECT"
+	}
+	won, err := l.put(ctx, 0, EncodeCommit(operation, append(draft.actions(), actions...)))
+	if won || err != nil {
+		return err
+	}
+	return ErrExists
+}
+
+// CheckVacant fails as Create would now.
+func (l Log) CheckVacant(ctx context.Context) error {
+	files, err := l.list(ctx)
+	if err != nil || files.newest < 0 {
+		return err
+	}
+	dropped, err := l.isDrop(ctx, files.newest)
+	if dropped {
+		return ErrDropped
+	}
+	return cmp.Or(err, ErrExists)
 }
 
 // Commit appends a version to the log of the table that base describes. On each attempt, prepare is given the
 // newest state and returns the actions to commit, or why it cannot. If it returns none, nothing is written.
 // An error means that nothing was committed, unless its class is failure.UnknownOutcome.
 func (l Log) Commit(ctx context.Context, base *State, operation string, prepare func(*State) ([]Action, error)) error {
+	if base.IsDraft() {
+		actions, err := prepare(base)
+		if err != nil {
+			return err
+		}
+		return l.Create(ctx, base, actions...)
+	}
 	return l.race(ctx, base, func(current *State) (done bool, err error) {
 		actions, err := prepare(current)
 		if err != nil || len(actions) == 0 {

@@ -19,6 +19,8 @@ import (
 var (
 	// ErrNoLog means that a folder holds no table.
 	ErrNoLog = errors.New("there is no log")
+	// ErrExists means that a folder holds a table already.
+	ErrExists = errors.New("there is a log already")
 	// ErrDropped means that the table has been dropped, although some of its files may be left.
 	ErrDropped = errors.New("the table was dropped")
 )

@@ -94,20 +94,37 @@ type Schema struct {
 	NotNull [][]string
 }
 
+type schemaDecoder struct {
+	notNull [][]string
+	// readOnly admits what can be read but not written.
+	readOnly bool
+}
+
+// readAs gives the types that are read as one of ours, which holds all their values.
+var readAs = map[string]string{"float": "double", "timestamp_ntz": "timestamp"}
+
 // DecodeSchema reads a SchemaString. It refuses types and rules that carbonload does not support.
-func DecodeSchema(schemaString string) (Schema, error) {
-	var s Schema
+func DecodeSchema(schemaString string) (Schema, error) { return new(schemaDecoder).decode(schemaString) }
+
+// DecodeSchemaToRead is DecodeSchema for a table that will not be written to, whose rules therefore do not matter.
+func DecodeSchemaToRead(schemaString string) (Schema, error) {
+	return (&schemaDecoder{readOnly: true}).decode(schemaString)
+}
+
+func (s *schemaDecoder) decode(schemaString string) (Schema, error) {
 	whole, err := s.decodeType([]byte(schemaString), nil)
 	if err == nil && whole.Kind != schema.Struct {
 		err = errors.New("it is not a struct")
 	}
-	s.Columns = whole.Fields
-	return s, err
+	return Schema{Columns: whole.Fields, NotNull: s.notNull}, err
 }
 
-func (s *Schema) decodeType(data json.RawMessage, path []string) (schema.Type, error) {
+func (s *schemaDecoder) decodeType(data json.RawMessage, path []string) (schema.Type, error) {
 	var name string
 	if json.Unmarshal(data, &name) == nil {
+		if ours, ok := readAs[name]; ok && s.readOnly {
+			name = ours
+		}
 		return scalarNamed(name)
 	}
 	var t complexType
@@ -129,19 +146,19 @@ func (s *Schema) decodeType(data json.RawMessage, path []string) (schema.Type, e
 	}
 }
 
-func (s *Schema) decodePart(data json.RawMessage, nullable bool, parent []string, name string) (schema.Type, error) {
+func (s *schemaDecoder) decodePart(data json.RawMessage, nullable bool, parent []string, name string) (schema.Type, error) {
 	path := append(slices.Clip(parent), name)
 	if !nullable {
-		s.NotNull = append(s.NotNull, path)
+		s.notNull = append(s.notNull, path)
 	}
 	return s.decodeType(data, path)
 }
 
-func (s *Schema) decodeStruct(fields []field, path []string) (schema.Type, error) {
+func (s *schemaDecoder) decodeStruct(fields []field, path []string) (schema.Type, error) {
 	columns := make([]schema.Column, len(fields))
 	for i, f := range fields {
 		t, err := s.decodePart(f.Type, f.Nullable, path, f.Name)
-		if f.Metadata.Invariants != nil {
+		if f.Metadata.Invariants != nil && !s.readOnly {
 			err = errors.New("carbonload cannot enforce delta.invariants")
 		}
 		if err != nil {

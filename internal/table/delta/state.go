@@ -34,6 +34,8 @@ type State struct {
 	actionsSinceCheckpoint int
 	// badPath says why a file is missing from Files or Tombstones.
 	badPath error
+	// sawDeletionVector says that Files may be wrong: with such vectors, a path alone does not name a file.
+	sawDeletionVector bool
 }
 
 func newState(files int) *State {
@@ -45,6 +47,9 @@ func (s *State) clone() *State {
 	c.Files, c.Tombstones, c.Txns = maps.Clone(s.Files), maps.Clone(s.Tombstones), maps.Clone(s.Txns)
 	return &c
 }
+
+// IsDraft reports whether the state is of a table that has no log yet.
+func (s *State) IsDraft() bool { return s.Version < 0 }
 
 // Has reports whether there is a txn with this application id.
 func (s *State) Has(appID string) bool { return s.Txns[appID] != nil }
@@ -78,6 +83,7 @@ func (s *State) apply(actions []Action) {
 	for _, a := range actions {
 		switch {
 		case a.Add != nil:
+			s.sawDeletionVector = s.sawDeletionVector || a.Add.Unknown["deletionVector"] != nil
 			if file, ok := s.decodePath(a.Add.Path); ok {
 				s.Files[file] = a.Add
 				delete(s.Tombstones, file)

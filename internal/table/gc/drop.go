@@ -23,11 +23,7 @@ func Drop(ctx context.Context, store storage.Store, location string) error {
 	if err := delta.Log(tree).RemoveDropped(ctx); err != nil {
 		return err
 	}
-	for _, name := range []string{loaddir.WorkRoot, delta.LogFolder, ""} {
-		if entries, err := store.List(ctx, tree.Locate(name)); err == nil && len(entries) == 0 {
-			_ = store.Remove(ctx, tree.Locate(name)) // A new table may be starting in it.
-		}
-	}
+	tree.RemoveIfEmpty(ctx, loaddir.WorkRoot, delta.LogFolder, "")
 	return nil
 }
 

@@ -57,6 +57,15 @@ func (t Tree) RemoveWork(ctx context.Context, loadIDs ...string) error {
 	return nil
 }
 
+// RemoveIfEmpty deletes, in order, those of these folders that hold nothing.
+func (t Tree) RemoveIfEmpty(ctx context.Context, folders ...string) {
+	for _, folder := range folders {
+		if entries, err := t.Store.List(ctx, t.Locate(folder)); err == nil && len(entries) == 0 {
+			_ = t.Store.Remove(ctx, t.Locate(folder)) // A new table may be starting in it.
+		}
+	}
+}
+
 func isPartitionFolder(entry storage.Entry) bool {
 	return entry.IsDir && strings.Contains(entry.Name, "=")
 }
