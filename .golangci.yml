@@ -41,6 +41,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/parquetread
             - github.com/carbonload/carbonload/internal/pipeline
@@ -127,6 +128,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/pipeline
             - github.com/carbonload/carbonload/internal/scheduler
@@ -141,9 +143,11 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/parquetread
             - github.com/carbonload/carbonload/internal/pipeline
+            - github.com/carbonload/carbonload/internal/source
             - github.com/carbonload/carbonload/internal/storage$
             - github.com/carbonload/carbonload/internal/table
             - github.com/carbonload/carbonload/internal/value
@@ -155,8 +159,10 @@ linters:
             - github.com/carbonload/carbonload/internal/catalog
             - github.com/carbonload/carbonload/internal/console/spell
             - github.com/carbonload/carbonload/internal/coordinator
+            - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/query
+            - github.com/carbonload/carbonload/internal/source
             - github.com/carbonload/carbonload/internal/storage$
             - github.com/carbonload/carbonload/internal/table
             - github.com/carbonload/carbonload/internal/value

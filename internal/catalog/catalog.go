@@ -3,12 +3,15 @@
 //	<db>/.database          keeps a database that has no tables
 //	<db>/<table>/           a table
 //	<db>/<table>.location   a link: the location of a table made with LOCATION, as one line
+//	<db>/<table>.staging    a staging table's definition, as JSON
+//	<db>/<table>.files-<id>/  its copies of files, if it has no LOCATION
 package catalog
 
 import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -22,9 +25,11 @@ import (
 const DefaultDatabase = "default"
 
 const (
-	// A name cannot hold a dot, so neither of these can be taken for a table.
+	// A name cannot hold a dot, so none of these can be taken for a table.
 	databaseMarker = ".database"
 	linkSuffix     = ".location"
+	stagingSuffix  = ".staging"
+	copiesMark     = ".files-"
 )
 
 // Catalog is the databases and tables of one warehouse. It keeps nothing in memory.
@@ -63,7 +68,7 @@ func (c Catalog) exists(ctx context.Context, location string) (bool, error) {
 	return err == nil, err
 }
 
-// put writes a link or a marker, or fails with fs.ErrExist.
+// put writes a link, a definition or a marker, or fails with fs.ErrExist.
 func (c Catalog) put(ctx context.Context, location string, data []byte) error {
 	err := c.store.PutIfAbsent(ctx, location, data)
 	if err == nil || errors.Is(err, fs.ErrExist) || storage.HadNoEffect(err) {
@@ -72,7 +77,7 @@ func (c Catalog) put(ctx context.Context, location string, data []byte) error {
 	return failure.UnknownOutcome.Errorf("cannot tell whether the name was created; repeat the statement with IF NOT EXISTS: %w", err)
 }
 
-// names returns, sorted, the names in a folder that pass the test. A link counts under its table's name.
+// names returns, sorted, the names in a folder that pass the test. A link or a definition counts under its table's name.
 func (c Catalog) names(ctx context.Context, folder string, test func(name string) (bool, error)) ([]string, error) {
 	entries, err := c.store.List(ctx, folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -80,8 +85,9 @@ func (c Catalog) names(ctx context.Context, folder string, test func(name string
 	}
 	var names []string
 	for _, entry := range entries {
-		name, isLink := strings.CutSuffix(entry.Name, linkSuffix)
-		if !isCatalogName(name) || !isLink && !c.isFolder(ctx, folder, entry) {
+		suffix := path.Ext(entry.Name)
+		name, isFile := strings.TrimSuffix(entry.Name, suffix), suffix == linkSuffix || suffix == stagingSuffix
+		if !isCatalogName(name) || !isFile && (suffix != "" || !c.isFolder(ctx, folder, entry)) {
 			continue
 		}
 		if passed, err := test(name); err != nil {

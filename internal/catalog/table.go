@@ -32,7 +32,7 @@ func (c Catalog) locate(ctx context.Context, name ddl.TableName) (location strin
 	return location, true, nil
 }
 
-// Open reads the newest version of a table, or fails with table.ErrNotFound.
+// Open reads the newest version of a table, or fails with table.ErrNotFound or ErrStaging.
 func (c Catalog) Open(ctx context.Context, name ddl.TableName) (*table.Snapshot, error) {
 	location, linked, err := c.locate(ctx, name)
 	if err != nil {
@@ -41,6 +41,11 @@ func (c Catalog) Open(ctx context.Context, name ddl.TableName) (*table.Snapshot,
 	snapshot, err := table.Open(ctx, c.store, location)
 	if linked && errors.Is(err, table.ErrNotFound) {
 		return nil, fmt.Errorf("%w at its LOCATION (put its files back, or forget the name with DROP TABLE)", err)
+	}
+	if errors.Is(err, table.ErrNotFound) {
+		if staged, _ := c.exists(ctx, c.stagingFile(name)); staged { // If this fails, the first error says more.
+			return nil, ErrStaging
+		}
 	}
 	return snapshot, withNotFoundHint(err)
 }
@@ -54,8 +59,21 @@ func withNotFoundHint(err error) error {
 
 // hasTable reports whether a name is taken. It does not read the table, which may be damaged or half dropped.
 func (c Catalog) hasTable(ctx context.Context, name ddl.TableName) (bool, error) {
-	if linked, err := c.exists(ctx, c.link(name)); linked || err != nil {
-		return linked, err
+	return c.isTakenBesides(ctx, name, "")
+}
+
+// isTakenBesides looks at each place that can hold a name, except one.
+func (c Catalog) isTakenBesides(ctx context.Context, name ddl.TableName, own string) (bool, error) {
+	for _, file := range []string{c.link(name), c.stagingFile(name)} {
+		if file == own {
+			continue
+		}
+		if taken, err := c.exists(ctx, file); taken || err != nil {
+			return taken, err
+		}
+	}
+	if own == c.Folder(name) {
+		return false, nil
 	}
 	return table.Exists(ctx, c.store, c.Folder(name))
 }
@@ -70,17 +88,11 @@ func (c Catalog) Tables(ctx context.Context, database string) ([]string, error) 
 // Create makes a table at a location, or fails with table.ErrExists if the name is taken.
 // If a location other than the table's Folder holds a table already, that one gets the name unless adopt refuses it.
 func (c Catalog) Create(ctx context.Context, name ddl.TableName, location string, definition schema.Table, adopt func(*table.Snapshot) error) error {
-	if location == c.Folder(name) {
-		if linked, err := c.exists(ctx, c.link(name)); linked || err != nil {
-			return cmp.Or(err, table.ErrExists)
-		}
-		return table.Create(ctx, c.store, location, definition)
-	}
-	if taken, err := c.hasTable(ctx, name); taken || err != nil {
+	if taken, err := c.isTakenBesides(ctx, name, location); taken || err != nil {
 		return cmp.Or(err, table.ErrExists)
 	}
 	err := table.Create(ctx, c.store, location, definition)
-	if errors.Is(err, table.ErrExists) {
+	if errors.Is(err, table.ErrExists) && location != c.Folder(name) {
 		var existing *table.Snapshot
 		if existing, err = table.Open(ctx, c.store, location); err == nil {
 			err = adopt(existing)
@@ -89,27 +101,48 @@ func (c Catalog) Create(ctx context.Context, name ddl.TableName, location string
 	if err != nil {
 		return err
 	}
-	return c.addLink(ctx, name, location)
+	return c.Name(ctx, name, location)
 }
 
-// addLink gives a name to the table at a location, or fails with table.ErrExists.
-func (c Catalog) addLink(ctx context.Context, name ddl.TableName, location string) error {
-	err := c.put(ctx, c.link(name), []byte(location+"\n"))
+// CheckFree fails with table.ErrExists if a name is taken.
+func (c Catalog) CheckFree(ctx context.Context, name ddl.TableName) error {
+	if taken, err := c.hasTable(ctx, name); !taken {
+		return err
+	}
+	return table.ErrExists
+}
+
+// Name gives a name to the table at a location, or fails with table.ErrExists. A table in the name's Folder has it already.
+func (c Catalog) Name(ctx context.Context, name ddl.TableName, location string) error {
+	if location == c.Folder(name) {
+		return nil
+	}
+	return c.claim(ctx, name, c.link(name), []byte(location+"\n"))
+}
+
+// claim takes a name by writing one of the files that can hold it, or fails with table.ErrExists.
+func (c Catalog) claim(ctx context.Context, name ddl.TableName, file string, content []byte) error {
+	err := c.put(ctx, file, content)
 	if errors.Is(err, fs.ErrExist) {
 		return table.ErrExists
 	}
 	if err != nil {
 		return err
 	}
-	// A link must not hide a table that took the name meanwhile.
-	if taken, err := table.Exists(ctx, c.store, c.Folder(name)); !taken {
+	// The file must not hide a table that took the name meanwhile.
+	if taken, err := c.isTakenBesides(ctx, name, file); !taken {
 		return err
 	}
-	return errors.Join(table.ErrExists, c.store.Remove(ctx, c.link(name)))
+	return errors.Join(table.ErrExists, c.store.Remove(ctx, file))
 }
 
-// Drop deletes a table. Of one made with LOCATION it deletes only the link, and returns where the files stay.
+// Drop deletes a table. Of one made with LOCATION it deletes only the name, and returns where the files stay.
 func (c Catalog) Drop(ctx context.Context, name ddl.TableName) (keptAt string, err error) {
+	if staging, err := c.Staging(ctx, name); err != nil {
+		return "", err
+	} else if staging != nil {
+		return c.dropStaging(ctx, name, staging)
+	}
 	location, linked, err := c.locate(ctx, name)
 	switch {
 	case err != nil:

@@ -14,6 +14,7 @@ type reportJSON struct {
 	Compactions []mergeJSON  `json:"compactions,omitempty"`
 	Deleted     []string     `json:"deleted_segments,omitempty"`
 	Pruning     *pruningJSON `json:"pruning,omitempty"`
+	CreateTable string       `json:"create_table,omitempty"`
 	Message     string       `json:"message,omitempty"`
 	Seconds     float64      `json:"seconds"`
 	Warnings    []string     `json:"warnings"`
@@ -44,6 +45,7 @@ type loadJSON struct {
 	RowsRead      int64           `json:"rows_read"`
 	RowsLoaded    int64           `json:"rows_loaded"`
 	RowsRejected  int64           `json:"rows_rejected"`
+	RowsFiltered  *int64          `json:"rows_filtered,omitempty"`
 	Partitions    int             `json:"partitions"`
 	PartitionRows []int64         `json:"partition_rows"`
 	Blocks        int             `json:"blocks"`
@@ -70,12 +72,17 @@ func reportJSONOf(report statement.Report) reportJSON {
 		Statement: report.Statement, Table: report.Table, Status: report.Status, loadJSON: loadJSONOf(report.Load),
 		DryRun: report.DryRun, Message: message(report), Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
 	}
+	if report.Load != nil && report.Filters {
+		object.RowsFiltered = &report.Load.RowsFiltered
+	}
 	for _, merge := range report.Merges {
 		object.Compactions = append(object.Compactions, mergeJSON(merge))
 	}
 	switch outcome := report.Outcome.(type) {
 	case statement.SegmentsDeleted:
 		object.Deleted = outcome.IDs
+	case statement.Suggested:
+		object.CreateTable = outcome.CreateTable
 	case statement.Explained:
 		object.Pruning = &pruningJSON{countJSON(outcome.Blocks), countJSON(outcome.Blocklets), countJSON(outcome.Pages)}
 	}

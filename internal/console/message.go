@@ -19,6 +19,14 @@ func message(report statement.Report) string {
 		return fmt.Sprintf("%s %s already exists.", capitalized(o.Kind), o.Name)
 	case statement.Altered:
 		return fmt.Sprintf("Altered %s %s.", o.Kind, o.Name)
+	case statement.Unchanged:
+		return fmt.Sprintf("%s %s has these columns already.", capitalized(o.Kind), o.Name)
+	case statement.Refreshed:
+		return fmt.Sprintf("%s %s is up to date: nothing is cached.", capitalized(o.Kind), o.Name)
+	case statement.DefaultSet:
+		return fmt.Sprintf("%s is %q for the rest of the script, unless a statement or a table says otherwise.", strings.ToUpper(o.Option), o.Value)
+	case statement.Staged:
+		return fmt.Sprintf("Copied %s (%s) into the staging table %s.", spell.Count(o.Files, "file"), spell.Size(o.Bytes), report.Table)
 	case statement.NotFound:
 		return fmt.Sprintf("%s %s does not exist.", capitalized(o.Kind), o.Name)
 	case statement.Using:

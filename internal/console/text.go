@@ -34,12 +34,16 @@ func (t *Text) Header(columns []string) error {
 func (t *Text) Row(cells []any) error {
 	if sql, ok := cells[0].(statement.SQL); ok { // It is printed bare, to be run again.
 		t.grid = nil
-		for line := range strings.Lines(string(sql)) {
-			t.line("%s", strings.TrimSuffix(line, "\n"))
-		}
+		t.sql(string(sql))
 		return nil
 	}
 	return t.grid.add(cells)
+}
+
+func (t *Text) sql(text string) {
+	for line := range strings.Lines(text) {
+		t.line("%s", strings.TrimSuffix(line, "\n"))
+	}
 }
 
 // PackedRows implements statement.Output.
@@ -57,7 +61,9 @@ func (t *Text) Done(report statement.Report) error {
 		}
 	}
 	t.grid = nil
-	if report.Outcome != nil {
+	if suggested, ok := report.Outcome.(statement.Suggested); ok {
+		t.sql("\n" + suggested.CreateTable)
+	} else if report.Outcome != nil {
 		t.line("%s", message(report))
 	}
 	if report.Load != nil && report.Status != statement.AlreadyLoaded {

@@ -138,7 +138,7 @@ func (r *rig) load(path string, options ...string) coordinator.Result {
 // rows returns the table's rows in order, with bars between their values.
 func (r *rig) rows() (rows []string) {
 	r.t.Helper()
-	all, err := query.Prepare(stores.New(), r.snapshot(), &ddl.Select{Limit: -1}, query.Options{})
+	all, err := query.Prepare(stores.New(), query.Table(r.snapshot().Contents()), &ddl.Select{Plain: true, Limit: -1}, query.Options{})
 	must(r.t, err)
 	must(r.t, all.Run(r.t.Context(), func(batch *row.Batch) error {
 		for i := range batch.Len() {

@@ -3,11 +3,12 @@ package coordinator
 import (
 	"io"
 
+	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// Load is one LOAD DATA.
+// Load is one LOAD DATA or INSERT.
 type Load struct {
 	// Name is "database.table", for logs.
 	Name  string
@@ -16,6 +17,10 @@ type Load struct {
 	Paths []string
 	// Stdin, if not nil, is read to its end as one more file.
 	Stdin io.Reader
+	// Blocks, if not nil, are read in place of files.
+	Blocks *table.Contents
+	// Query, if not nil, makes the columns that are not Static out of those of the input, which may then be empty.
+	Query *expr.Spec
 	// Static gives the text of the partition columns that the statement fixes. Nil is NULL.
 	Static    map[string]*string
 	Overwrite bool
@@ -29,8 +34,10 @@ type Result struct {
 	Segment string
 	// RowsRead counts good and bad records. A bad one that FORCE kept is in RowsLoaded and in BadRecords.
 	RowsRead, RowsLoaded, RowsRejected int64
-	BytesIn, BytesOut                  int64
-	Blocks                             int
+	// RowsFiltered counts those that a WHERE dropped. With the loaded and the rejected, they are all that were read.
+	RowsFiltered      int64
+	BytesIn, BytesOut int64
+	Blocks            int
 	// PartitionRows has the rows of each partition, empty ones included.
 	PartitionRows []int64
 	BadRecords    BadRecords

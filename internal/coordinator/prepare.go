@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/source"
@@ -19,7 +20,7 @@ import (
 // planLoad lays the load's options over the table's settings, and looks at the input.
 func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
-	err := j.planRows(load.Static)
+	err := j.planRows(load.Static, load.Query)
 	if err == nil {
 		err = j.planBadRecords()
 	}
@@ -28,6 +29,9 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	}
 	if err := cmp.Or(j.table.CheckLabel(j.options.Label), err); err != nil {
 		return err
+	}
+	if load.Blocks != nil {
+		return j.planBlocks(ctx, load.Blocks)
 	}
 	if j.reader, err = formats.NewReader(j.env.Store, j.plan.Input); err != nil {
 		return err
@@ -49,7 +53,7 @@ func (j *job) findInput(ctx context.Context, load Load) (files []source.File, er
 		}
 		return j.load.WorkDir(), nil
 	})}
-	if len(load.Paths) > 0 || load.Stdin == nil {
+	if len(load.Paths) > 0 {
 		var warnings []string
 		if j.listed, warnings, err = source.List(ctx, j.env.Store, load.Paths); err != nil {
 			return nil, err
@@ -63,20 +67,27 @@ func (j *job) findInput(ctx context.Context, load Load) (files []source.File, er
 	return append(slices.Clip(j.listed), piped), err
 }
 
-// planCompaction takes blocks as the input.
+// planCompaction takes the chosen blocks as the input.
 func (j *job) planCompaction(ctx context.Context, choice *compact.Choice) error {
 	defer j.timePhase("plan")()
 	j.options.ScaleFactor = 1 // blocks are compressed already
 	j.options.MaxBadRecords = 0
-	if err := j.planRows(nil); err != nil {
+	if err := j.planRows(nil, nil); err != nil {
 		return err
 	}
+	chosen := j.table.Contents()
+	chosen.Blocks = choice.Blocks
+	return j.planBlocks(ctx, chosen)
+}
+
+// planBlocks takes the blocks of any table as the input.
+func (j *job) planBlocks(ctx context.Context, from *table.Contents) error {
 	j.plan.Input.OwnBlocks = true
-	files := make([]source.File, len(choice.Blocks))
+	files := make([]source.File, len(from.Blocks))
 	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
-		block := choice.Blocks[i]
-		info, err := j.env.Store.Stat(ctx, j.table.Locate(block))
-		files[i] = source.File{Location: j.table.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
+		block := from.Blocks[i]
+		info, err := j.env.Store.Stat(ctx, from.Locate(block))
+		files[i] = source.File{Location: from.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
 		return err
 	})
 	if err == nil {
@@ -96,7 +107,7 @@ func (j *job) inspect(ctx context.Context, files []source.File) (warnings []stri
 }
 
 // planRows decides what rows are made of, and their keys.
-func (j *job) planRows(static map[string]*string) error {
+func (j *job) planRows(static map[string]*string, query *expr.Spec) error {
 	definition := j.table.Definition
 	settings, err := definition.Settings()
 	if err != nil {
@@ -114,15 +125,14 @@ func (j *job) planRows(static map[string]*string) error {
 	}
 	settings.GlobalSortPartitions = cmp.Or(j.options.GlobalSortPartitions, settings.GlobalSortPartitions)
 
-	csv := j.options.CSV
-	csv.DateFormat = cmp.Or(csv.DateFormat, settings.DateFormat)
-	csv.TimestampFormat = cmp.Or(csv.TimestampFormat, settings.TimestampFormat)
 	j.plan.Definition, j.plan.Schema, j.plan.Settings = definition, j.table.BlockSchema(), settings
-	j.plan.Input = source.Spec{
-		Columns: definition.AllColumns(), PartitionColumns: len(definition.PartitionBy), LongStrings: settings.LongStringColumns,
-		Constants: static, CSV: csv, TimeZone: csv.TimeZone, Force: j.options.BadRecordsAction == schema.Force,
-		FileFormat: j.options.FileFormat, MissingIsNull: csv.MissingColumnsAreNull, ExtraFails: csv.ExtraColumnsFail,
+	input := source.SpecOf(j.options)
+	input.Columns, input.PartitionColumns, input.LongStrings = definition.AllColumns(), len(definition.PartitionBy), settings.LongStringColumns
+	if input.Constants, input.Query = static, query; query == nil { // A query's source is read alike, whichever table its rows go to.
+		input.CSV.DateFormat = cmp.Or(input.CSV.DateFormat, settings.DateFormat)
+		input.CSV.TimestampFormat = cmp.Or(input.CSV.TimestampFormat, settings.TimestampFormat)
 	}
+	j.plan.Input = input
 	j.planKeys(static)
 	return nil
 }

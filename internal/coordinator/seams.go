@@ -77,6 +77,7 @@ func (s *seams) accept(made *outcome) error {
 	split := provenSplit{assignment: s.assignments[s.next], tally: tally, runs: made.runs, linesBefore: s.lines}
 	j.splits = append(j.splits, split)
 	j.result.RowsRead += tally.Records
+	j.result.RowsFiltered += tally.Filtered
 	if err := j.countBadRecords(&split); err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ func (j *job) verify(ctx context.Context) error {
 	if j.options.DryRun {
 		written = j.rowsKept()
 	}
-	if j.result.RowsRead != written+j.result.RowsRejected {
-		return fmt.Errorf("internal error: %d rows were read, but %d written and %d dropped; nothing was committed",
-			j.result.RowsRead, written, j.result.RowsRejected)
+	if j.result.RowsRead != written+j.result.RowsRejected+j.result.RowsFiltered {
+		return fmt.Errorf("internal error: %d rows were read, but %d written, %d dropped and %d filtered; nothing was committed",
+			j.result.RowsRead, written, j.result.RowsRejected, j.result.RowsFiltered)
 	}
 	slices.SortFunc(j.blocks, func(a, b table.Block) int {
 		return cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index))

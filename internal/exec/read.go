@@ -70,6 +70,7 @@ func (r *splitReader) take(chunk task.Chunk, scan func() (source.Report, error))
 	}
 	r.tally.End, r.tally.Lines = files.At(chunk.File, report.End), r.linesBefore+report.Lines
 	r.tally.Records += report.Records
+	r.tally.Filtered += report.Filtered
 	r.tally.Warnings.Merge(report.Warnings)
 	return nil
 }

@@ -84,7 +84,9 @@ func (x *execution) newKeySpool(work task.Sample, rowsEach float64) *keySpool {
 func (s *keySpool) draw(ctx context.Context, chunk task.Chunk, budget readBudget) error {
 	s.input = chunk.File
 	s.x.attempt.advance(0)
-	_, err := s.x.scanChunk(ctx, chunk.File, s.x.request(chunk, budget), s)
+	request := s.x.request(chunk, budget)
+	request.Progress = func(int64) { s.x.attempt.advance(0) } // A filter may keep no row for a long time.
+	_, err := s.x.scanChunk(ctx, chunk.File, request, s)
 	_, flawed := errors.AsType[*source.FormatError](err)
 	_, tooLarge := errors.AsType[*source.TooLargeError](err)
 	if flawed || tooLarge && budget.final || errors.Is(err, source.ErrUnproven) {

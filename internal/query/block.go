@@ -21,7 +21,7 @@ type openBlock struct {
 
 // withBlock opens a block for the length of a call, and names it in any error.
 func (q *Query) withBlock(ctx context.Context, block *table.Block, memory int64, use func(openBlock) error) error {
-	location := q.snapshot.Locate(*block)
+	location := q.from.Table.Locate(*block)
 	file, err := q.store.Open(ctx, location)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("a block of segment %s is gone: %w; if CLEAN FILES was forced meanwhile, run the query again, "+
@@ -51,7 +51,7 @@ func (q *Query) columnsOf(block *table.Block) (_ []parquetread.Column, err error
 	columns := make([]parquetread.Column, len(q.read))
 	for i, column := range q.read {
 		columns[i] = parquetread.Column{Name: column.Name, Type: column.Type}
-		if indexOf(q.snapshot.Definition.PartitionBy, column.Name) < 0 {
+		if indexOf(q.from.Table.PartitionBy, column.Name) < 0 {
 			continue
 		}
 		if columns[i].Constant, err = table.PartitionRow(q.read[i:i+1], block.PartitionValues); err != nil {
@@ -63,8 +63,8 @@ func (q *Query) columnsOf(block *table.Block) (_ []parquetread.Column, err error
 
 // keptBlocks returns the blocks that the log does not rule out.
 func (q *Query) keptBlocks() (kept []*table.Block) {
-	for i := range q.snapshot.Blocks {
-		if block := &q.snapshot.Blocks[i]; q.mayMatch(block) {
+	for i := range q.from.Table.Blocks {
+		if block := &q.from.Table.Blocks[i]; q.mayMatch(block) {
 			kept = append(kept, block)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
 )
 
@@ -31,10 +32,13 @@ type SplitSummary struct {
 
 // Explain plans the query. To count what is left out too, it reads the footer of every block.
 func (q *Query) Explain(ctx context.Context) (Explanation, error) {
-	explanation := Explanation{Blocks: Count{Total: len(q.snapshot.Blocks)}}
+	if q.from.Table == nil {
+		return Explanation{}, failure.Usage.Errorf("EXPLAIN shows which blocks of a table a query reads; this one reads no table, and files are read whole")
+	}
+	explanation := Explanation{Blocks: Count{Total: len(q.from.Table.Blocks)}}
 	kept := map[*table.Block]pages{}
-	for i := range q.snapshot.Blocks {
-		err := q.withBlock(ctx, &q.snapshot.Blocks[i], q.options.Memory, func(block openBlock) error {
+	for i := range q.from.Table.Blocks {
+		err := q.withBlock(ctx, &q.from.Table.Blocks[i], q.options.Memory, func(block openBlock) error {
 			if err := explanation.addTotals(block); err != nil || !q.mayMatch(block.entry) {
 				return err
 			}

@@ -80,7 +80,7 @@ func (f *fixture) prepare(sql string, options query.Options) (*query.Query, erro
 	f.Helper()
 	statements, err := ddl.Parse(sql, nil)
 	blocktest.Check(f, err)
-	return query.Prepare(f.store, f.snapshot, statements[0].(*ddl.Select), options)
+	return query.Prepare(f.store, query.Table(f.snapshot.Contents()), statements[0].(*ddl.Select), options)
 }
 
 func (f *fixture) run(sql string, options query.Options) (rows [][]byte, err error) {

@@ -1,6 +1,6 @@
-// Package query carries out SELECT on a snapshot of a table.
+// Package query binds a SELECT to its source, for a load to run or to run it here.
 //
-// It drops partitions and blocks by what the log says of them, and blocklets
+// Of a table, it drops partitions and blocks by what the log says of them, and blocklets
 // and pages by what their files say. What is left is cut into splits, which are
 // read side by side and emitted in order. Of a file that another engine added,
 // only the partition values are trusted.
@@ -12,11 +12,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -34,108 +35,125 @@ type Options struct {
 	Scratch string
 	// Cores is how many splits are read at once. Zero means GOMAXPROCS.
 	Cores int
+	// Now is the value of current_timestamp.
+	Now time.Time
+	// TimeZone is that of expressions: an IANA name, an offset, or empty for UTC.
+	TimeZone string
+	// Warn, if set, is told what was passed over in files.
+	Warn func(warnings ...string)
 }
 
 // Query is a checked SELECT. It may be run any number of times.
 type Query struct {
-	store    storage.Store
-	snapshot *table.Snapshot
-	options  Options
-	// read holds the selected columns, and after them those that only conditions need.
+	store     storage.Store
+	from      Source
+	statement *ddl.Select
+	options   Options
+	// columns are those of each match.
+	columns []schema.Column
+
+	// program is spec, compiled. It is nil if a table's columns and the conditions say all.
+	spec    expr.Spec
+	program *expr.Program
+
+	// read holds the table's columns that are passed on, and after them those that only conditions need.
 	read     []schema.Column
 	selected int
 	// conditions are in the order of their columns in read.
 	conditions []condition
-	count      bool
-	// limit is negative without a LIMIT.
-	limit int64
 }
 
-// Prepare checks a statement against a table. It reads nothing.
-func Prepare(store storage.Store, snapshot *table.Snapshot, statement *ddl.Select, options Options) (*Query, error) {
+// Prepare checks a statement against its source. It reads nothing.
+func Prepare(store storage.Store, from Source, statement *ddl.Select, options Options) (*Query, error) {
 	options.Memory = cmp.Or(options.Memory, defaultMemory)
 	options.Cores = cmp.Or(options.Cores, runtime.GOMAXPROCS(0))
-	q := &Query{store: store, snapshot: snapshot, options: options, count: statement.Count, limit: statement.Limit}
-	all := snapshot.Definition.AllColumns()
-	if len(statement.Columns) == 0 && !q.count {
-		q.read = slices.Clone(all)
-	}
-	for _, name := range statement.Columns {
-		if err := q.addColumn(all, name); err != nil {
-			return nil, err
+	q := &Query{store: store, from: from, statement: statement, options: options}
+	var plainErr error
+	if from.Table != nil && statement.Plain && inUTC(options.TimeZone) {
+		if plainErr = q.bindPlain(); plainErr == nil {
+			return q, nil
 		}
 	}
-	q.selected = len(q.read)
-	for _, written := range statement.Where {
-		if indexOf(q.read, written.Column) < 0 {
-			if err := q.addColumn(all, written.Column); err != nil {
-				return nil, err
-			}
-		}
-		place := indexOf(q.read, written.Column)
-		c, err := newCondition(written, place, q.read[place].Type)
-		if err != nil {
-			return nil, failure.Usage.Errorf("WHERE on column %q: %w", written.Column, err)
-		}
-		q.conditions = append(q.conditions, c)
+	err := q.bindExpressions()
+	if placed, ok := errors.AsType[*ddl.Error](err); ok && plainErr != nil {
+		return nil, fmt.Errorf("%s: %w", placed.Pos, plainErr) // which has the more exact advice
 	}
-	slices.SortStableFunc(q.conditions, func(a, b condition) int { return cmp.Compare(a.column, b.column) })
+	if err != nil {
+		return nil, err
+	}
 	return q, nil
-}
-
-func (q *Query) addColumn(all []schema.Column, name string) error {
-	place := indexOf(all, name)
-	if place < 0 {
-		return failure.Usage.Errorf("the table has no column %q; DESCRIBE lists its columns", name)
-	}
-	q.read = append(q.read, all[place])
-	return nil
-}
-
-// indexOf ignores case, since a partition column keeps the capitals that another engine gave it.
-func indexOf(columns []schema.Column, name string) int {
-	return slices.IndexFunc(columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
 // Columns returns the columns of the result. COUNT(*) is one BIGINT named "count".
 func (q *Query) Columns() []schema.Column {
-	if q.count {
+	if q.statement.Count {
 		return []schema.Column{{Name: "count", Type: schema.Type{Kind: schema.Long}}}
 	}
-	return slices.Clone(q.read[:q.selected])
+	return slices.Clone(q.columns)
+}
+
+// Spec returns what a load must compute to give the rows of a query that went Into a target.
+func (q *Query) Spec() *expr.Spec { return new(q.spec) }
+
+// Pruned returns the table without the blocks that the log rules out, and how many rows it knows those to have.
+func (q *Query) Pruned() (kept *table.Contents, droppedRows int64) {
+	kept = new(*q.from.Table)
+	kept.Blocks = slices.DeleteFunc(slices.Clone(kept.Blocks), func(block table.Block) bool {
+		dropped := !q.mayMatch(&block)
+		if dropped {
+			droppedRows += max(block.Rows, 0)
+		}
+		return dropped
+	})
+	return kept, droppedRows
 }
 
 var errLimitReached = errors.New("the limit is reached")
 
-// Run passes the result to emit as packed rows, in the table's order and from the calling goroutine.
+// Run passes the result to emit as packed rows, in the source's order and from the calling goroutine.
 // A batch is valid only during the call. An error from emit ends the query and comes back unchanged.
 func (q *Query) Run(ctx context.Context, emit func(*row.Batch) error) error {
-	if q.limit == 0 {
+	limit := q.statement.Limit
+	if limit == 0 {
 		return nil
 	}
-	splits, err := q.splits(ctx)
-	if err != nil {
-		return err
-	}
 	var rows int64
-	err = q.readInOrder(ctx, splits, func(m *matches) error {
+	err := q.eachMatch(ctx, func(m *matches) error {
 		rows += m.count
 		switch {
-		case q.count:
+		case q.statement.Count:
 			return nil
-		case q.limit < 0 || rows < q.limit:
+		case limit < 0 || rows < limit:
 			return emit(&m.rows)
 		}
-		ends := m.rows.Ends[:m.count-(rows-q.limit)]
-		return cmp.Or(emit(&row.Batch{Data: m.rows.Data[:ends[len(ends)-1]], Ends: ends}), errLimitReached)
+		return cmp.Or(emit(new(firstRows(&m.rows, int(m.count-(rows-limit))))), errLimitReached)
 	})
 	switch {
 	case errors.Is(err, errLimitReached):
 		return nil
-	case err != nil || !q.count:
+	case err != nil || !q.statement.Count:
 		return err
 	}
 	var result row.Batch
 	result.Append(row.AppendInt(nil, rows))
 	return emit(&result)
+}
+
+func (q *Query) eachMatch(ctx context.Context, take func(*matches) error) error {
+	switch {
+	case q.from.Files != nil:
+		return q.readFiles(ctx, take)
+	case q.from.Table == nil:
+		return q.evaluateOnce(take)
+	}
+	splits, err := q.splits(ctx)
+	if err != nil {
+		return err
+	}
+	return q.readInOrder(ctx, splits, take)
+}
+
+// firstRows returns the start of a batch, at least one row, without copying it.
+func firstRows(batch *row.Batch, count int) row.Batch {
+	return row.Batch{Data: batch.Data[:batch.Ends[count-1]], Ends: batch.Ends[:count]}
 }

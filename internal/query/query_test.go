@@ -112,14 +112,14 @@ func TestLiterals(t *testing.T) {
 		f.expect("SELECT id FROM t WHERE "+where, query.Options{}, blocktest.Rows(len(ids), func(i int) []any { return ids[i : i+1] })...)
 	}
 	for sql, want := range map[string]string{
-		"SELECT nope FROM t":                    `no column "nope"`,
-		"SELECT * FROM t WHERE nope IS NULL":    `no column "nope"`,
-		"SELECT * FROM t WHERE s = 1":           `column "s": the number "1" cannot be compared with a value of type STRING; write text in single quotes`,
-		"SELECT * FROM t WHERE n = '1/2'":       "write a number",
-		"SELECT * FROM t WHERE x = TRUE":        "write a number",
-		"SELECT * FROM t WHERE ok = 1":          "write TRUE or FALSE",
-		"SELECT * FROM t WHERE at > '1/2/2024'": "write a date such as",
-		"SELECT * FROM t WHERE tags = 1":        "only IS NULL",
+		"SELECT nope FROM t":                          `no column "nope"`,
+		"SELECT * FROM t WHERE nope IS NULL":          `no column "nope"`,
+		"SELECT * FROM t WHERE n = DATE '2024-01-31'": `line 1, column 25: WHERE on column "n": the date "2024-01-31" cannot be compared`,
+		"SELECT * FROM t WHERE n = '1/2'":             "write a number",
+		"SELECT * FROM t WHERE x = TRUE":              "write a number",
+		"SELECT * FROM t WHERE ok = 1":                "write TRUE or FALSE",
+		"SELECT * FROM t WHERE at > '1/2/2024'":       "write a date such as",
+		"SELECT * FROM t WHERE tags = 1":              "only IS NULL",
 	} {
 		if _, err := f.prepare(sql, query.Options{}); failure.ClassOf(err) != failure.Usage || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", sql, err, want)

@@ -71,7 +71,10 @@ func (q *Query) readSplit(ctx context.Context, s split, memory int64, emit func(
 			}
 			s.pages = slices.Concat(blocklets...)
 		}
-		if q.count {
+		if q.program != nil {
+			return q.evaluateSplit(ctx, block, s, emit)
+		}
+		if q.statement.Count {
 			count, err := q.countMatches(ctx, block, s.pages)
 			if err != nil {
 				return err
@@ -101,15 +104,20 @@ func (q *Query) countMatches(ctx context.Context, block openBlock, kept pages) (
 	return count, err
 }
 
+// checkStored refuses a batch with a value that did not survive the change to its column's type.
+func (q *Query) checkStored(batch *parquetread.Batch) error {
+	if len(batch.Faults) == 0 {
+		return nil
+	}
+	fault := batch.Faults[0]
+	return failure.BadInput.Errorf("row %d, column %q: the stored value %s is %s",
+		batch.First+int64(fault.Row)+1, q.read[fault.Column].Name, fault.Value, fault.Reason)
+}
+
 // filter leaves in a batch only the selected columns of its matches.
 func (q *Query) filter(batch *parquetread.Batch) error {
-	if len(batch.Faults) > 0 {
-		fault := batch.Faults[0]
-		return failure.BadInput.Errorf("row %d, column %q: the stored value %s is %s",
-			batch.First+int64(fault.Row)+1, q.read[fault.Column].Name, fault.Value, fault.Reason)
-	}
-	if len(q.conditions) == 0 {
-		return nil
+	if err := q.checkStored(batch); err != nil || len(q.conditions) == 0 {
+		return err
 	}
 	all, start := batch.Batch, uint32(0)
 	batch.Reset() // Filtering in place is safe, since rows only move towards the start.

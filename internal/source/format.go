@@ -61,8 +61,9 @@ type Input struct {
 	// Columns are those of each row that is made of it.
 	Columns []Column
 
-	spec   *Spec
-	stored storage.File
+	projection *projection
+	spec       *Spec
+	stored     storage.File
 	// folders holds the name=value folders that may supply columns.
 	folders     map[string]string
 	folderTimes []*value.Notation

@@ -61,7 +61,7 @@ func (s *inspector) inspectAll(ctx context.Context, files []File, depth int) ([]
 		plain, members, err := s.inspect(ctx, files[i], depth)
 		switch {
 		case err != nil:
-			return locate(err, files[i])
+			return Locate(err, files[i])
 		case plain != nil:
 			found[i] = []notedFile{*plain}
 		default:
@@ -134,8 +134,8 @@ func (r *Reader) withHeadMemory(ctx context.Context, memory int64, read func(mem
 	return read(memory)
 }
 
-// locate adds the file and the line to a *FormatError.
-func locate(err error, file File) error {
+// Locate adds the file and the line to a *FormatError.
+func Locate(err error, file File) error {
 	switch fault, ok := errors.AsType[*FormatError](err); {
 	case !ok:
 		return err

@@ -132,6 +132,7 @@ func (in *Input) supply(place int) (err error) {
 // JudgeExtra applies EXTRA_COLUMNS to the names of fields, or of their members, that are not loaded.
 // The field of a column that PARTITION fixes is no reason to fail.
 func (in *Input) JudgeExtra(names []string) (warnings []string, err error) {
+	names = slices.DeleteFunc(slices.Clone(names), in.IsUnused)
 	if in.spec.ExtraFails {
 		foreign := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			_, fixed := in.spec.Constants[PlainName(name)]
@@ -146,6 +147,15 @@ func (in *Input) JudgeExtra(names []string) (warnings []string, err error) {
 		return nil, nil
 	}
 	return []string{ExtraColumnsWarning(names)}, nil
+}
+
+// IsUnused reports whether a field's name is that of a column which nothing reads.
+func (in *Input) IsUnused(name string) bool {
+	if in.projection == nil {
+		return false
+	}
+	plain := PlainName(name)
+	return slices.ContainsFunc(in.Columns, func(c Column) bool { return c.Unused && PlainName(c.Name) == plain })
 }
 
 // NamesInOrder names the fields of a file that has no names, given how many its records have. They are

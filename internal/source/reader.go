@@ -26,7 +26,9 @@ type Reader struct {
 	Spooler *Spooler
 
 	store storage.Store
-	spec  Spec
+	// spec is what formats read, and projection is nil unless a query must then be applied.
+	spec       Spec
+	projection *projection
 	// formats[i] was made by drivers[i].
 	drivers     []Driver
 	formats     []Format
@@ -37,7 +39,11 @@ type Reader struct {
 
 // NewReader checks and compiles a Spec. The first driver takes the files that no other's extension claims.
 func NewReader(store storage.Store, spec Spec, drivers ...Driver) (*Reader, error) {
-	r := &Reader{store: store, spec: spec, drivers: drivers, headMemory: semaphore.NewWeighted(allHeadsMemory)}
+	spec, projection, err := spec.divide()
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{store: store, spec: spec, projection: projection, drivers: drivers, headMemory: semaphore.NewWeighted(allHeadsMemory)}
 	for _, driver := range drivers {
 		format, err := driver.New(spec)
 		if err != nil {
@@ -51,7 +57,6 @@ func NewReader(store storage.Store, spec Spec, drivers ...Driver) (*Reader, erro
 	if _, err := spec.columnsOf(File{}); err != nil {
 		return nil, err
 	}
-	var err error
 	if r.folderTimes, err = spec.folderTimes(); err != nil {
 		return nil, failure.Usage.Mark(err)
 	}
@@ -81,6 +86,9 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 		return nothing, err
 	}
 	defer in.stored.Close()
+	if in.projection = r.projection; r.projection != nil {
+		r.projection.skipUnused(in.Columns)
+	}
 	return format.Scan(ctx, in, request, sink)
 }
 

@@ -44,6 +44,8 @@ type Sink interface {
 type BadRecord struct {
 	// Line counts from 1 at the scan's Report.Start. In a format without lines it counts rows.
 	Line int64
+	// Offset places the record among the offsets of Sink.Rows.
+	Offset int64 `json:"-"`
 	// Column is empty when the whole record is at fault.
 	Column string
 	// Value is the bad field or record, cut to about 200 characters. It may hold any bytes.
@@ -64,5 +66,7 @@ type Report struct {
 	// Records counts the good and the bad, but neither blank lines nor comments.
 	Records    int64
 	BadRecords int64
-	Warnings   Warnings
+	// Filtered counts the records that Spec.Query dropped. Under Force some of them may be bad ones too.
+	Filtered int64
+	Warnings Warnings
 }

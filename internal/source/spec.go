@@ -1,6 +1,7 @@
 package source
 
 import (
+	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
@@ -29,9 +30,21 @@ type Spec struct {
 	Force bool
 	// TimeZone is that of timestamps that state none, in every format: an IANA name, an offset, or empty for UTC.
 	TimeZone string
-	// OwnBlocks says that the files are the table's own blocks, as in a compaction. Whatever they hold is
+	// OwnBlocks says that the files are a table's blocks, as in a compaction. Whatever they hold is
 	// kept, with no limit on a value or a row, and a column that was added since is NULL.
 	OwnBlocks bool
+	// Query, if set, makes the columns that are not Constants out of its Input, which is then what the files hold.
+	// A table's blocks are held to the limits if a query reads them, since its rows may go to another table.
+	Query *expr.Spec `json:",omitempty"`
+}
+
+// SpecOf returns what a load's options say of reading files. The caller adds the columns.
+func SpecOf(options schema.LoadOptions) Spec {
+	csv := options.CSV
+	return Spec{
+		FileFormat: options.FileFormat, MissingIsNull: csv.MissingColumnsAreNull, ExtraFails: csv.ExtraColumnsFail,
+		CSV: csv, TimeZone: csv.TimeZone, Force: options.BadRecordsAction == schema.Force,
+	}
 }
 
 // Column is one column of the rows that are made of a file.
@@ -40,6 +53,8 @@ type Column struct {
 	Type schema.Type
 	// Constant is the packed value of a column that is not read from the file, and otherwise nil.
 	Constant []byte
+	// Unused says that the column is Constant only because nothing reads it, so its field is not an extra one.
+	Unused bool
 	// Long admits strings of any length.
 	Long bool
 	// EmptyIsNull turns an empty string into NULL.

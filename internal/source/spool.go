@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -22,6 +25,19 @@ type Spooler struct {
 	Folder func() (string, error)
 
 	spools atomic.Int64
+}
+
+// NewLocalSpooler returns a Spooler for input that only this process reads, and a function that removes its copies.
+// An empty scratch folder means the system's.
+func NewLocalSpooler(store storage.Store, scratch string) (spooler *Spooler, remove func()) {
+	var folder string
+	spooler = &Spooler{Store: store, Folder: sync.OnceValues(func() (_ string, err error) {
+		if folder, err = os.MkdirTemp(scratch, "carbonload-input-"); err != nil {
+			return "", failure.Environment.Mark(err)
+		}
+		return filepath.Abs(folder)
+	})}
+	return spooler, func() { _ = os.RemoveAll(folder) }
 }
 
 // CopyStandardInput copies a stream to its end. If ctx ends first it returns at once, and leaves behind

@@ -2,7 +2,10 @@ package statement
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -23,8 +26,30 @@ func (s *script) unsetProperties(ctx context.Context, unset *ddl.UnsetProperties
 
 func (s *script) addColumns(ctx context.Context, add *ddl.AddColumns, report *Report) error {
 	return s.alter(ctx, add.Table, add.Warnings, report, func(definition schema.Table) (schema.Table, []string, error) {
-		return definition.AddColumns(add.Columns, add.Properties)
+		if !add.IfNotExists {
+			return definition.AddColumns(add.Columns, add.Properties)
+		}
+		return addMissingColumns(definition, add)
 	})
+}
+
+// errNothingToAlter ends an alteration that has no effect.
+var errNothingToAlter = errors.New("nothing to alter")
+
+func addMissingColumns(definition schema.Table, add *ddl.AddColumns) (_ schema.Table, warnings []string, err error) {
+	all := definition.AllColumns()
+	missing := slices.DeleteFunc(slices.Clone(add.Columns), func(column schema.Column) bool {
+		place := slices.IndexFunc(all, func(c schema.Column) bool { return strings.EqualFold(c.Name, column.Name) })
+		if place >= 0 && all[place].Type.String() != column.Type.String() {
+			warnings = append(warnings, fmt.Sprintf("column %s exists already, and stays %s", column.Name, all[place].Type))
+		}
+		return place >= 0
+	})
+	if len(missing) == 0 {
+		return definition, warnings, errNothingToAlter
+	}
+	definition, more, err := definition.AddColumns(missing, add.Properties)
+	return definition, append(warnings, more...), err
 }
 
 // alteration returns a changed definition and its warnings.
@@ -36,10 +61,13 @@ func (s *script) alter(ctx context.Context, name ddl.TableName, parsedWarnings [
 		return err
 	}
 	altered, warnings, err := change(snapshot.Definition)
-	if err != nil {
+	if err != nil && !errors.Is(err, errNothingToAlter) {
 		return failure.Usage.Mark(err)
 	}
-	s.warn(report, slices.Concat(parsedWarnings, warnings)...)
+	if s.warn(report, slices.Concat(parsedWarnings, warnings)...); err != nil {
+		report.Outcome = Unchanged(report.table())
+		return nil //nolint:nilerr // It is errNothingToAlter.
+	}
 	if err := snapshot.Alter(ctx, altered); err != nil {
 		return err
 	}

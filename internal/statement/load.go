@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/catalog"
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
@@ -18,34 +20,64 @@ import (
 )
 
 func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error {
-	started := time.Now()
 	report.DryRun = load.Options.DryRun
 	snapshot, err := s.open(ctx, load.Table, report)
-	if err == nil {
-		// A panic must be counted as a failed load too.
-		err = failure.Catch(func() error { return s.loadInto(ctx, snapshot, load, report) })
+	if errors.Is(err, catalog.ErrStaging) {
+		if staging, err := s.stagingOf(ctx, load.Table); err != nil {
+			return err
+		} else if staging != nil {
+			return s.stage(ctx, load, staging, report)
+		}
 	}
+	return s.measureLoad(ctx, report, func() (*table.Snapshot, error) {
+		if err != nil {
+			return nil, err
+		}
+		return snapshot, s.loadInto(ctx, snapshot, load, report)
+	})
+}
+
+// measureLoad runs a load of any kind, and then does AUTO_LOAD_MERGE in the table that it returns, if any.
+func (s *script) measureLoad(ctx context.Context, report *Report, load func() (*table.Snapshot, error)) error {
+	started := time.Now()
+	var target *table.Snapshot
+	// A panic must be counted as a failed load too.
+	err := failure.Catch(func() (err error) {
+		target, err = load()
+		return err
+	})
 	if err != nil {
 		report.Status = Failed
 	}
-	if !report.DryRun {
+	if !report.DryRun && report.Load != nil {
 		s.Metrics.LoadDone(metrics.Load{
 			Table: report.Table, Status: metrics.Status(report.Status), Duration: time.Since(started),
 			Rows: report.Load.RowsLoaded, Rejected: report.Load.RowsRejected, Skew: Skew(report.Load.PartitionRows),
 		})
 	}
-	if report.committed {
-		s.mergeAfterLoad(ctx, snapshot, report)
+	if report.committed && target != nil {
+		s.mergeAfterLoad(ctx, target, report)
 	}
 	return err
 }
 
 func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *ddl.Load, report *Report) error {
-	s.warn(report, load.Warnings...)
-	request, err := s.requestOf(load, snapshot, report.Table)
+	options, warnings, err := s.loadOptions(snapshot.Definition, load.Given)
 	if err != nil {
 		return err
 	}
+	s.warn(report, warnings...)
+	request, err := s.requestOf(snapshot, load.Partition, load.Overwrite, options, report)
+	if err == nil {
+		request.Paths, request.Stdin, err = s.inputs("INPATH", load.Paths)
+	}
+	if err != nil {
+		return err
+	}
+	return s.runLoad(ctx, request, report)
+}
+
+func (s *script) runLoad(ctx context.Context, request coordinator.Load, report *Report) error {
 	result, err := s.Loader.Load(ctx, request)
 	s.warn(report, result.Warnings...)
 	if repeat, ok := errors.AsType[*table.AlreadyLoadedError](err); ok {
@@ -57,7 +89,7 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 		return err
 	}
 	report.committed = result.Segment != ""
-	if load.Overwrite && result.RowsLoaded == 0 && len(request.Static) == len(snapshot.Definition.PartitionBy) {
+	if request.Overwrite && result.RowsLoaded == 0 && len(request.Static) == len(request.Table.Definition.PartitionBy) {
 		s.warn(report, "the input has no rows, so OVERWRITE leaves nothing in place of what it replaces")
 	}
 	if result.BadRecords.Count > 0 {
@@ -66,28 +98,30 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 	return nil
 }
 
-// requestOf checks a LOAD against its table and makes its paths absolute.
-func (s *script) requestOf(load *ddl.Load, snapshot *table.Snapshot, name string) (coordinator.Load, error) {
-	static, err := staticValues(load.Partition, snapshot.Definition.PartitionBy)
-	if err != nil {
-		return coordinator.Load{}, err
+// requestOf checks a load against its table. The caller adds the input.
+func (s *script) requestOf(snapshot *table.Snapshot, partition []ddl.PartitionValue, overwrite bool, options schema.LoadOptions, report *Report) (coordinator.Load, error) {
+	report.DryRun = options.DryRun
+	static, err := staticValues(partition, snapshot.Definition.PartitionBy)
+	if path := options.BadRecordPath; path != "" && err == nil {
+		options.BadRecordPath, err = s.absolute("BAD_RECORD_PATH", path)
 	}
-	request := coordinator.Load{Name: name, Table: snapshot, Static: static, Overwrite: load.Overwrite, Options: load.Options}
-	for _, path := range load.Paths {
+	return coordinator.Load{Name: report.Table, Table: snapshot, Static: static, Overwrite: overwrite, Options: options}, err
+}
+
+// inputs makes the paths of a clause absolute. stdin is nil unless one of them stands for it.
+func (s *script) inputs(clause string, paths []string) (locations []string, stdin io.Reader, err error) {
+	for _, path := range paths {
 		if path == stdinPath {
-			request.Stdin = s.Stdin
+			stdin = s.Stdin
 			continue
 		}
-		location, err := s.absolute("INPATH", path)
+		location, err := s.absolute(clause, path)
 		if err != nil {
-			return coordinator.Load{}, err
+			return nil, nil, err
 		}
-		request.Paths = append(request.Paths, location)
+		locations = append(locations, location)
 	}
-	if path := load.Options.BadRecordPath; path != "" {
-		request.Options.BadRecordPath, err = s.absolute("BAD_RECORD_PATH", path)
-	}
-	return request, err
+	return locations, stdin, nil
 }
 
 // staticValues returns the values that a PARTITION clause fixes. The columns that it leaves out are dynamic.

@@ -32,8 +32,9 @@ type Report struct {
 	// Err is set when Status is Failed.
 	Err error
 
-	// Load is set for every LOAD, also a failed one.
-	Load *coordinator.Result
+	// Load is set for every statement that loads rows, also a failed one. Filters says that it is one that can have a WHERE.
+	Load    *coordinator.Result
+	Filters bool
 	// DryRun says that the statement was asked to change nothing.
 	DryRun bool
 	// Merges are the compactions committed, by COMPACT or by AUTO_LOAD_MERGE.
@@ -60,7 +61,7 @@ type Merge struct {
 // Outcome is what a statement did, as one of the types below.
 type Outcome any
 
-// Object is a table or a database.
+// Object is a table, a temporary view or a database.
 type Object struct{ Kind, Name string }
 
 // The outcomes that need no more than their object.
@@ -71,8 +72,12 @@ type (
 	AlreadyExists Object
 	// Altered is the outcome of ALTER.
 	Altered Object
+	// Unchanged is the outcome of an ADD COLUMNS IF NOT EXISTS that did nothing.
+	Unchanged Object
 	// NotFound is the outcome of a DROP ... IF EXISTS that did nothing.
 	NotFound Object
+	// Refreshed is the outcome of REFRESH TABLE.
+	Refreshed Object
 	// Using is the outcome of USE.
 	Using Object
 )
@@ -88,6 +93,18 @@ type Dropped struct {
 
 // LabelRepeated is the outcome of a LOAD whose label the table has already.
 type LabelRepeated struct{ Label string }
+
+// DefaultSet is the outcome of a SET whose key stands for a load option.
+type DefaultSet struct{ Option, Value string }
+
+// Staged is the outcome of a LOAD into a staging table.
+type Staged struct {
+	Files int
+	Bytes int64
+}
+
+// Suggested is the outcome of DESCRIBE for files: a statement that creates a table for their rows.
+type Suggested struct{ CreateTable string }
 
 // NothingToCompact is the outcome of a MINOR or MAJOR compaction for which no segments qualify.
 type NothingToCompact struct{ Major bool }

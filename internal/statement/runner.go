@@ -53,6 +53,9 @@ type script struct {
 	*Runner
 	catalog  catalog.Catalog
 	database string
+	// defaults holds the load options that SET has chosen, and views the temporary ones, each by name.
+	defaults map[string]string
+	views    map[string]ddl.Files
 }
 
 // Run carries out the statements in order and stops at the first failure. The error keeps
@@ -61,7 +64,10 @@ func (r *Runner) Run(ctx context.Context, statements []ddl.Statement) error {
 	if err := CheckStdin(statements, r.Stdin); err != nil {
 		return err
 	}
-	s := &script{Runner: r, catalog: catalog.New(r.Store, r.Warehouse), database: catalog.DefaultDatabase}
+	s := &script{
+		Runner: r, catalog: catalog.New(r.Store, r.Warehouse), database: catalog.DefaultDatabase,
+		defaults: map[string]string{}, views: map[string]ddl.Files{},
+	}
 	var committed []string
 	for i, statement := range statements {
 		report := s.run(ctx, statement)
@@ -103,8 +109,11 @@ func whatWasCommitted(committed []string, last Report) string {
 func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 	started := time.Now()
 	report := Report{Statement: statement.Kind(), Status: Success}
-	if _, isLoad := statement.(*ddl.Load); isLoad {
+	switch statement.(type) {
+	case *ddl.Load:
 		report.Load = &coordinator.Result{}
+	case *ddl.Insert, *ddl.CreateTableAs:
+		report.Load, report.Filters = &coordinator.Result{}, true
 	}
 	if report.Err = context.Cause(ctx); report.Err == nil {
 		report.Err = failure.Catch(func() error { return s.dispatch(ctx, statement, &report) })
@@ -140,6 +149,22 @@ func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *
 		return s.use(ctx, statement, report)
 	case *ddl.CreateTable:
 		return s.createTable(ctx, statement, report)
+	case *ddl.CreateTableAs:
+		return s.createTableAs(ctx, statement, report)
+	case *ddl.CreateTableLike:
+		return s.createTableLike(ctx, statement, report)
+	case *ddl.CreateStaging:
+		return s.createStaging(ctx, statement, report)
+	case *ddl.DropView:
+		return s.dropView(statement, report)
+	case *ddl.RefreshTable:
+		return s.refreshTable(ctx, statement, report)
+	case *ddl.Set:
+		return s.set(statement, report)
+	case *ddl.Insert:
+		return s.insert(ctx, statement, report)
+	case *ddl.DescribeSource:
+		return s.describeSource(ctx, statement, report)
 	case *ddl.DropTable:
 		return s.dropTable(ctx, statement, report)
 	case *ddl.Load:
@@ -179,15 +204,25 @@ func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *
 	}
 }
 
-// resolve gives a name its database, and makes it the report's table.
-func (s *script) resolve(name ddl.TableName, report *Report) ddl.TableName {
+// qualified gives a name its database.
+func (s *script) qualified(name ddl.TableName) ddl.TableName {
 	name.Database = cmp.Or(name.Database, s.database)
+	return name
+}
+
+// resolve qualifies a name, and makes it the report's table.
+func (s *script) resolve(name ddl.TableName, report *Report) ddl.TableName {
+	name = s.qualified(name)
 	report.Table = name.String()
 	return name
 }
 
-// open reads the table that a statement is about.
+// open reads the table that a statement is about. It does not reach past a temporary view to the table that it hides.
 func (s *script) open(ctx context.Context, name ddl.TableName, report *Report) (*table.Snapshot, error) {
+	if _, hidden := s.view(name); hidden {
+		report.Table = name.Name
+		return nil, catalog.ErrStaging
+	}
 	return s.catalog.Open(ctx, s.resolve(name, report))
 }
 

@@ -1,7 +1,10 @@
 package statement
 
 import (
+	"cmp"
 	"context"
+	"strings"
+	"time"
 
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -9,11 +12,29 @@ import (
 )
 
 func (s *script) prepare(ctx context.Context, statement *ddl.Select, report *Report) (*query.Query, error) {
-	snapshot, err := s.open(ctx, statement.Table, report)
+	s.nameSource(s.tableOrPath(ctx, statement.From).Table, report)
+	from, err := s.openSource(ctx, statement.From, nil, report)
 	if err != nil {
 		return nil, err
 	}
-	return query.Prepare(s.Store, snapshot, statement, query.Options{Memory: s.Memory, Scratch: s.Scratch})
+	return query.Prepare(s.Store, from, statement, s.queryOptions(nil, report))
+}
+
+// nameSource makes the name of a table or a temporary view, if there is one, the report's.
+func (s *script) nameSource(name ddl.TableName, report *Report) {
+	if _, isView := s.view(name); isView || name.Name == "" {
+		report.Table = name.Name
+	} else {
+		s.resolve(name, report)
+	}
+}
+
+// queryOptions takes the closing options of an INSERT, or nil.
+func (s *script) queryOptions(closing map[string]string, report *Report) query.Options {
+	return query.Options{
+		Memory: s.Memory, Scratch: s.Scratch, Now: time.Now(), TimeZone: strings.TrimSpace(cmp.Or(closing["timezone"], s.defaults["timezone"])),
+		Warn: func(warnings ...string) { s.warn(report, warnings...) },
+	}
 }
 
 func (s *script) selectRows(ctx context.Context, statement *ddl.Select, report *Report) error {

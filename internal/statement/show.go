@@ -43,68 +43,15 @@ func (s *script) showTables(ctx context.Context, show *ddl.ShowTables) error {
 }
 
 func (s *script) showCreateTable(ctx context.Context, show *ddl.ShowCreateTable, report *Report) error {
-	name := s.resolve(show.Table, report)
-	snapshot, err := s.catalog.Open(ctx, name)
+	snapshot, err := s.open(ctx, show.Table, report)
 	if err != nil {
 		return err
 	}
-	location := snapshot.Location
+	name, location := s.qualified(show.Table), snapshot.Location
 	if location == s.catalog.Folder(name) {
 		location = ""
 	}
 	return s.show([]string{"create_table"}, [][]any{{SQL(ddl.FormatCreateTable(name, snapshot.Definition, location))}})
-}
-
-func (s *script) describe(ctx context.Context, describe *ddl.Describe, report *Report) error {
-	snapshot, err := s.open(ctx, describe.Table, report)
-	if err != nil {
-		return err
-	}
-	if describe.Formatted {
-		return s.describeFormatted(snapshot, report.Table)
-	}
-	var rows [][]any
-	for i, column := range snapshot.Definition.AllColumns() {
-		rows = append(rows, []any{column.Name, column.Type.String(), i >= len(snapshot.Definition.Columns), column.Comment})
-	}
-	return s.show([]string{"name", "type", "partition", "comment"}, rows)
-}
-
-func (s *script) describeFormatted(snapshot *table.Snapshot, name string) error {
-	definition := snapshot.Definition
-	properties, err := definition.EffectiveProperties()
-	if err != nil {
-		return failure.Usage.Mark(err)
-	}
-	var rows [][]any
-	for _, column := range definition.Columns {
-		rows = append(rows, []any{"column", column.Name, column.Type.String(), column.Comment})
-	}
-	for _, column := range definition.PartitionBy {
-		rows = append(rows, []any{"partition column", column.Name, column.Type.String(), column.Comment})
-	}
-	var all tally
-	for _, block := range snapshot.Blocks {
-		all.add(block)
-	}
-	live := slices.DeleteFunc(snapshot.Segments(), func(segment table.Segment) bool { return !segment.Status.Live() })
-	rows = append(rows,
-		[]any{"table", "name", name, definition.Comment},
-		[]any{"table", "location", snapshot.Location, ""},
-		[]any{"table", "version", snapshot.Version, ""},
-		[]any{"table", "segments", int64(len(live)), ""},
-		[]any{"table", "blocks", all.blocks, ""},
-		[]any{"table", "rows", knownCount(all.rows), ""},
-		[]any{"table", "size", all.size, ""},
-	)
-	for _, property := range properties {
-		comment := ""
-		if property.Default {
-			comment = "default"
-		}
-		rows = append(rows, []any{"property", property.Name, property.Value, comment})
-	}
-	return s.show([]string{"section", "name", "value", "comment"}, rows)
 }
 
 // showSegments lists the highest id first, as CarbonData does.

@@ -60,7 +60,7 @@ func replay(w *warehouse, transcript string) string {
 			if err := w.print(steadyOutputs{places, []statement.Output{console.NewText(&text), console.NewJSON(&json)}}, script); err != nil {
 				fmt.Fprintf(&json, "! %s: %v\n", failure.ClassOf(err), err)
 			}
-			replayed.WriteString(line + places.Replace(text.String()+json.String()) + "\n")
+			replayed.WriteString(line + randomPart.ReplaceAllString(places.Replace(text.String()+json.String()), "ID") + "\n")
 		}
 	}
 	return replayed.String()
@@ -74,7 +74,11 @@ type steadyOutputs struct {
 
 const steadySize = 2048
 
-var blockName = regexp.MustCompile(`load-.*\.parquet`)
+var (
+	blockName = regexp.MustCompile(`load-.*\.parquet`)
+	// randomPart matches a load's id, and the end of a block's name, in a message.
+	randomPart = regexp.MustCompile(`\b[a-z0-9]{20}\b|\b[a-z0-9]{10}\.parquet`)
+)
 
 func (s steadyOutputs) each(call func(statement.Output) error) (err error) {
 	for _, output := range s.outputs {
@@ -116,6 +120,9 @@ func (s steadyOutputs) Done(report statement.Report) error {
 	if cleaned, ok := report.Outcome.(statement.Cleaned); ok {
 		cleaned.Bytes = min(cleaned.Bytes, 1) * steadySize
 		report.Outcome = cleaned
+	}
+	if report.Load != nil && report.Filters { // It may have read blocks.
+		report.Load.BytesIn = min(report.Load.BytesIn, 1) * steadySize
 	}
 	if report.Load != nil {
 		report.Load.BytesOut = min(report.Load.BytesOut, 1) * steadySize

@@ -28,9 +28,12 @@ type Tally struct {
 	Lines int64 `json:"lines"`
 
 	// Records counts the good and the bad, and Rows those that were kept.
-	Records              int64 `json:"records"`
-	Rows                 int64 `json:"rows"`
+	Records  int64           `json:"records"`
+	Rows     int64           `json:"rows"`
 	Warnings source.Warnings `json:"warnings,omitempty"`
+
+	// Filtered counts the records that the plan's query dropped.
+	Filtered int64 `json:"filtered,omitempty"`
 
 	BadRecords int64       `json:"bad_records,omitempty"`
 	Causes     []Cause     `json:"causes,omitempty"`

@@ -116,7 +116,7 @@ func readRows(warehouse storagetest.Folder) (rows [][]byte) {
 	ctx := warehouse.T.Context()
 	snapshot, err := table.Open(ctx, warehouse.Store, warehouse.At("default/t"))
 	warehouse.Must(err)
-	all, err := query.Prepare(warehouse.Store, snapshot, &ddl.Select{Limit: -1}, query.Options{Cores: 1})
+	all, err := query.Prepare(warehouse.Store, query.Table(snapshot.Contents()), &ddl.Select{Limit: -1}, query.Options{Cores: 1})
 	warehouse.Must(err)
 	warehouse.Must(all.Run(ctx, func(batch *row.Batch) error {
 		rows = blocktest.Copy(rows, batch)

@@ -76,7 +76,7 @@ func (t Table) ReadRows(ctx context.Context) (n int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	all, err := query.Prepare(t.Store, snapshot, &ddl.Select{Limit: -1}, query.Options{Cores: 1})
+	all, err := query.Prepare(t.Store, query.Table(snapshot.Contents()), &ddl.Select{Plain: true, Limit: -1}, query.Options{Cores: 1})
 	if err != nil {
 		return 0, err
 	}

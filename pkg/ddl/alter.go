@@ -53,6 +53,7 @@ func (p *parser) distinct(item func() string) []string {
 }
 
 func (p *parser) addColumns(table TableName) Statement {
+	ifNotExists := p.accept("IF NOT EXISTS")
 	clause, reader := p.token, newColumnParser(p)
 	reader.adding = true
 	columns := reader.columns()
@@ -63,7 +64,7 @@ func (p *parser) addColumns(table TableName) Statement {
 	// What is wrong in an empty table is wrong in any, and is better found before the script runs.
 	_, _, err := schema.Table{}.AddColumns(columns, nil)
 	p.blame(err, nil, reader.declared, clause)
-	return &AddColumns{Table: table, Columns: columns, Properties: given.values, Warnings: given.warnings}
+	return &AddColumns{Table: table, IfNotExists: ifNotExists, Columns: columns, Properties: given.values, Warnings: given.warnings}
 }
 
 func (p *parser) compact(table TableName) Statement {

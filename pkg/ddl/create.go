@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,40 +26,100 @@ func (p *parser) dropTable() Statement {
 	return drop
 }
 
-// tableParser reads CREATE TABLE from its columns on.
+func (p *parser) dropView() Statement {
+	return &DropView{IfExists: p.accept("IF EXISTS"), View: p.tableName()}
+}
+
+// tableParser reads CREATE TABLE, or a temporary view, from its name on.
 type tableParser struct {
 	*parser
 	columnParser *columnParser
-	table        schema.Table
-	given        pairs
-	location     string
+	// nameToken is blamed for the faults that have no place of their own.
+	nameToken   token
+	name        TableName
+	ifNotExists bool
+	table       schema.Table
+	given       pairs
+	location    string
+	storage     storage
+	// undeclared holds the names in PARTITIONED BY that have no type, and that a query must therefore give.
+	undeclared []token
 }
 
-func (p *parser) createTable() Statement {
-	create := &CreateTable{IfNotExists: p.accept("IF NOT EXISTS")}
-	name := p.token
-	create.Table = p.tableName()
-	t := tableParser{parser: p, columnParser: newColumnParser(p)}
-	if p.is("(") {
-		t.table.Columns = t.columnParser.columns()
+func newTableParser(p *parser) *tableParser {
+	t := &tableParser{parser: p, columnParser: newColumnParser(p), ifNotExists: p.accept("IF NOT EXISTS")}
+	t.nameToken = p.token
+	t.name = p.tableName()
+	return t
+}
+
+func (p *parser) createTable() Statement { return newTableParser(p).create("") }
+
+// createExternalTable reads Hive's statement, whose files are text unless it says otherwise.
+func (p *parser) createExternalTable() Statement { return newTableParser(p).create("csv") }
+
+func (p *tableParser) create(defaultFormat string) Statement {
+	if p.accept("LIKE") {
+		return p.like()
 	}
-	t.clauses()
-
-	t.table.Properties = t.given.values
-	definition, warnings, err := schema.Define(t.table)
-	p.blame(err, t.given.keys, t.columnParser.declared, name)
-	create.Definition, create.Location, create.Warnings = definition, t.location, slices.Concat(t.given.warnings, warnings)
-	return create
+	p.body()
+	if p.storage.format == "" {
+		p.storage.format = defaultFormat
+	}
+	if p.is("AS") || p.is("SELECT") {
+		return p.createAs()
+	}
+	p.endClauses()
+	if p.storage.holdsFiles() {
+		return p.staging()
+	}
+	p.table.Properties = p.given.values
+	definition, warnings, err := schema.Define(p.table)
+	p.blame(err, p.given.keys, p.columnParser.declared, p.nameToken)
+	return &CreateTable{
+		Table: p.name, IfNotExists: p.ifNotExists, Definition: definition, Location: p.location, Warnings: slices.Concat(p.given.warnings, warnings),
+	}
 }
 
-// clauses reads what follows the columns: each clause once, in any order.
+func (p *tableParser) like() Statement {
+	like := &CreateTableLike{Table: p.name, IfNotExists: p.ifNotExists, Model: p.tableName()}
+	at := p.token
+	p.clauses()
+	p.endClauses()
+	if p.storage.holdsFiles() || len(p.table.PartitionBy) > 0 {
+		p.fail(at, "CREATE TABLE ... LIKE takes only STORED AS carbondata, COMMENT, LOCATION and TBLPROPERTIES")
+	}
+	like.Carbon, like.Location, like.Properties, like.Warnings = p.storage.format != "", p.location, p.propertiesWithComment(), p.given.warnings
+	return like
+}
+
+func (p *tableParser) propertiesWithComment() map[string]string {
+	properties := map[string]string{}
+	maps.Copy(properties, p.given.values)
+	if p.table.Comment != "" {
+		properties["comment"] = p.table.Comment
+	}
+	return properties
+}
+
+// body reads the columns, if there are any, and the clauses.
+func (p *tableParser) body() {
+	if p.is("(") {
+		p.table.Columns = p.columnParser.columns()
+	}
+	p.clauses()
+}
+
+// clauses reads each clause once, in any order.
 func (p *tableParser) clauses() {
 	rules := []struct {
 		opening string
 		parse   func()
 	}{
-		{"STORED AS", p.format},
-		{"USING", p.format},
+		{"STORED AS", p.storedAs},
+		{"STORED BY", p.storedBy},
+		{"USING", p.using},
+		{"ROW FORMAT", p.rowFormat},
 		{"PARTITIONED BY", p.partitionedBy},
 		{"COMMENT", func() { p.table.Comment = p.text("the comment") }},
 		{"LOCATION", p.locationClause},
@@ -79,14 +140,14 @@ func (p *tableParser) clauses() {
 		}
 	}
 	p.refuse(unsupportedTableClauses)
-	p.end("STORED AS, USING, PARTITIONED BY, COMMENT, LOCATION, TBLPROPERTIES")
 }
 
-func (p *tableParser) format() {
-	if !strings.EqualFold(p.token.text, "carbondata") {
-		p.expected("carbondata, the one table format that is supported")
+// endClauses ends a statement that has no query.
+func (p *tableParser) endClauses() {
+	for _, name := range p.undeclared {
+		p.fail(name, "%.80q is not among the table's other columns; give it a type to declare it here", strings.ToLower(name.text))
 	}
-	p.advance()
+	p.end("STORED AS, USING, ROW FORMAT, PARTITIONED BY, COMMENT, LOCATION, TBLPROPERTIES, AS SELECT")
 }
 
 func (p *tableParser) locationClause() {
@@ -116,7 +177,7 @@ func (p *tableParser) partitionedBy() {
 		case !p.is(",") && !p.is(")"):
 			column = columns.definition(name, 0)
 		case !exists:
-			p.fail(columns.declared[name], "%.80q is not among the table's other columns; give it a type to declare it here", name)
+			column.Name, p.undeclared = name, append(p.undeclared, columns.declared[name])
 		default:
 			delete(stored, name)
 		}

@@ -12,6 +12,26 @@ func (*Use) Kind() string { return "USE" }
 // Kind returns "CREATE TABLE".
 func (*CreateTable) Kind() string { return "CREATE TABLE" }
 
+// Kind returns "CREATE TABLE".
+func (*CreateTableLike) Kind() string { return "CREATE TABLE" }
+
+// Kind returns "CREATE TABLE", or "CREATE VIEW" for a temporary name.
+func (c *CreateStaging) Kind() string {
+	if c.Temporary {
+		return "CREATE VIEW"
+	}
+	return "CREATE TABLE"
+}
+
+// Kind returns "DROP VIEW".
+func (*DropView) Kind() string { return "DROP VIEW" }
+
+// Kind returns "REFRESH TABLE".
+func (*RefreshTable) Kind() string { return "REFRESH TABLE" }
+
+// Kind returns "SET".
+func (*Set) Kind() string { return "SET" }
+
 // Kind returns "DROP TABLE".
 func (*DropTable) Kind() string { return "DROP TABLE" }
 
@@ -56,6 +76,15 @@ func (*ShowBlocks) Kind() string { return "SHOW BLOCKS" }
 
 // Kind returns "DESCRIBE".
 func (*Describe) Kind() string { return "DESCRIBE" }
+
+// Kind returns "DESCRIBE".
+func (*DescribeSource) Kind() string { return "DESCRIBE" }
+
+// Kind returns "INSERT".
+func (*Insert) Kind() string { return "INSERT" }
+
+// Kind returns "CREATE TABLE".
+func (*CreateTableAs) Kind() string { return "CREATE TABLE" }
 
 // Kind returns "SELECT".
 func (*Select) Kind() string { return "SELECT" }

@@ -24,6 +24,7 @@ func (p *parser) load() Statement {
 	p.end(further)
 
 	var err error
+	load.Given = given.values
 	load.Options, load.Warnings, err = schema.ParseLoadOptions(given.values)
 	p.blame(err, given.keys, nil, clause)
 	return load

@@ -16,6 +16,13 @@ type pairs struct {
 	warnings []string
 }
 
+func (p *pairs) set(name string, at token, value string) {
+	if p.values == nil {
+		p.values, p.keys = map[string]string{}, map[string]token{}
+	}
+	p.values[name], p.keys[name] = value, at
+}
+
 // options reads a list in which no name may come twice.
 func (p *parser) options() pairs {
 	var options pairs
@@ -29,9 +36,6 @@ func (p *parser) properties(into *pairs) {
 }
 
 func (p *parser) pairs(into *pairs, clash func(earlier, later string) bool) {
-	if into.values == nil {
-		into.values, into.keys = map[string]string{}, map[string]token{}
-	}
 	if p.accept("( )") {
 		return
 	}
@@ -43,7 +47,7 @@ func (p *parser) pairs(into *pairs, clash func(earlier, later string) bool) {
 			}
 			into.warnings = append(into.warnings, fmt.Sprintf("table property %.80q is given twice; the later value applies", name))
 		}
-		into.keys[name], into.values[name] = key, p.pairValue()
+		into.set(name, key, p.pairValue())
 	})
 }
 
@@ -66,11 +70,20 @@ func (p *parser) key() (key token, name string) {
 }
 
 func (p *parser) pairValue() string {
-	if p.token.kind != stringToken { // Spark lets the sign be left out
+	if p.token.kind != stringToken && !p.atPlainWord() { // Spark lets the sign be left out
 		p.expect("=")
 	}
+	return p.plainValue()
+}
+
+func (p *parser) atPlainWord() bool {
 	text := strings.ToLower(p.token.text)
-	if p.atBareValue() && (text == "true" || text == "false" || wholeNumber.MatchString(text)) {
+	return p.atBareValue() && (text == "true" || text == "false" || wholeNumber.MatchString(text))
+}
+
+// plainValue reads text in quotes, a number, TRUE or FALSE.
+func (p *parser) plainValue() string {
+	if p.atPlainWord() {
 		return p.advance().text
 	}
 	return p.text("a value")

@@ -1,112 +1,127 @@
 package ddl
 
-func (p *parser) showDatabases() Statement {
-	p.refuse(unsupportedShowClauses)
-	return &ShowDatabases{}
-}
+import (
+	"slices"
+	"strings"
+)
 
-func (p *parser) showTables() Statement {
-	show := &ShowTables{}
-	if p.accept("IN") || p.accept("FROM") {
-		show.Database = p.databaseName()
-	}
-	p.refuse(unsupportedShowClauses)
-	return show
-}
-
-func (p *parser) showSegments(history bool) Statement {
-	show := &ShowSegments{History: history, Table: p.forTable(), Limit: p.limit()}
-	p.refuse(unsupportedShowClauses)
-	return show
-}
-
-func (p *parser) showPartitions() Statement {
-	show := &ShowPartitions{Table: p.tableName()}
-	p.refuse(unsupportedShowClauses)
-	return show
-}
-
-func (p *parser) describe() Statement {
-	p.acceptUnlessLast("TABLE")
-	describe := &Describe{Formatted: p.acceptUnlessLast("FORMATTED") || p.acceptUnlessLast("EXTENDED"), Table: p.tableName()}
-	if p.atName() {
-		p.fail(p.token, `DESCRIBE of a column, a partition or a database is not supported; write DESCRIBE [FORMATTED] and a table's name, then ";"`)
-	}
-	return describe
+// clauseWords may follow an expression or a source, and so cannot be an alias without AS.
+var clauseWords = []string{
+	"FROM", "WHERE", "LIMIT", "OPTIONS", "ORDER", "SORT", "DISTRIBUTE", "CLUSTER", "GROUP", "HAVING", "WINDOW", "QUALIFY", "OFFSET",
+	"UNION", "INTERSECT", "EXCEPT", "MINUS", "LATERAL", "PIVOT", "UNPIVOT", "TABLESAMPLE", "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS",
+	"NATURAL", "SEMI", "ANTI", "VERSION", "TIMESTAMP",
+	// A missing semicolon is better found at once.
+	"SELECT", "INSERT", "CREATE", "LOAD", "DROP", "SHOW", "ALTER",
 }
 
 func (p *parser) explain() Statement {
-	pos := p.locator.position(p.token.start)
+	pos := p.here()
 	if !p.accept("SELECT") {
 		p.expected("SELECT, the one statement that EXPLAIN supports")
 	}
-	query := p.query()
+	query := p.wholeQuery()
 	query.setPos(pos)
 	return &Explain{Select: query}
 }
 
-// query reads what follows SELECT.
-func (p *parser) query() *Select {
-	query := &Select{Count: p.accept("COUNT ( * )") || p.accept("COUNT ( 1 )")}
-	if !query.Count && !p.accept("*") {
-		p.refuse(unsupportedSelections)
-		for more := true; more; more = p.accept(",") {
-			query.Columns = append(query.Columns, p.operand())
-		}
-	}
-	p.refuse(unsupportedQueryClauses)
-	p.expect("FROM")
-	p.refuse(unsupportedValues)
-	query.Table = p.tableName()
-	for more := p.accept("WHERE"); more; more = p.accept("AND") {
-		query.Where = append(query.Where, p.condition())
-	}
-	query.Limit = p.limit()
-	p.refuse(unsupportedQueryClauses)
+// wholeQuery reads what follows SELECT, when that is a statement.
+func (p *parser) wholeQuery() *Select {
+	query := p.query()
+	p.endQuery(query)
 	return query
 }
 
-// operand reads a column where SQL at large would take any expression.
-func (p *parser) operand() string {
-	at := p.token
-	name := p.columnName()
-	switch {
-	case p.is("("):
-		p.fail(at, "functions are not supported, apart from COUNT(*) by itself; %s", readElsewhere)
-	case p.is("."), p.is("["):
-		p.fail(at, "qualified names and parts of complex columns are not supported; name a whole column")
-	}
-	return name
-}
-
-var comparisons = map[string]Operator{
-	"=": Equal, "==": Equal, "!=": NotEqual, "<>": NotEqual, "<": Less, "<=": LessOrEqual, ">": Greater, ">=": GreaterOrEqual,
-}
-
-func (p *parser) condition() Condition {
-	p.refuse(unsupportedConditions)
-	condition := Condition{Column: p.operand()}
-	value := func() { condition.Values = append(condition.Values, p.literal()) }
-	switch comparison, ok := comparisons[p.token.text]; {
-	case ok && p.token.kind == symbolToken:
+// query reads what follows SELECT, up to the end of WHERE.
+func (p *parser) query() *Select {
+	query := &Select{Count: p.acceptCount()}
+	if p.atKeyword("ALL") {
 		p.advance()
-		condition.Operator = comparison
-		value()
-	case p.accept("BETWEEN"):
-		condition.Operator = Between
-		value()
-		p.expect("AND")
-		value()
-	case p.accept("IN"):
-		condition.Operator = In
-		p.list(value)
-	case p.accept("IS NULL"):
-		condition.Operator = IsNull
-	case p.accept("IS NOT NULL"):
-		condition.Operator = IsNotNull
-	default:
-		p.refuse(unsupportedOperators)
-		p.expected("=, !=, <, <=, >, >=, BETWEEN, IN, IS NULL or IS NOT NULL")
 	}
-	return condition
+	var qualifiers []token
+	for more := !query.Count; more; more = p.accept(",") {
+		query.Items = append(query.Items, p.selectItem(&qualifiers))
+	}
+	p.refuse(unsupportedQueryClauses)
+	if p.is("FROM") || query.Count || slices.ContainsFunc(query.Items, func(item SelectItem) bool { return item.Star }) {
+		p.from(query)
+	}
+	for _, name := range qualifiers {
+		if !strings.EqualFold(name.text, query.Alias) {
+			p.fail(name, "only the name of the source may stand before .*; list a struct's members one by one")
+		}
+	}
+	if p.accept("WHERE") {
+		query.Filter = new(p.expression())
+	}
+	query.summarize()
+	return query
+}
+
+func (p *parser) endQuery(query *Select) {
+	query.Limit = p.limit()
+	p.refuse(unsupportedQueryClauses)
+}
+
+// acceptCount passes COUNT(*), if that is all that is selected.
+func (p *parser) acceptCount() bool {
+	if !p.accept("COUNT ( * )") && !p.accept("COUNT ( 1 )") {
+		return false
+	}
+	if !p.is("FROM") && !p.atEnd() {
+		p.fail(p.token, "COUNT(*) is the one aggregate, and must stand alone before FROM; %s", useAnEngine)
+	}
+	return true
+}
+
+// selectItem adds the name before any .* to qualifiers.
+func (p *parser) selectItem(qualifiers *[]token) SelectItem {
+	if ahead := *p; p.atName() && ahead.advance().kind != endToken && ahead.accept(". *") {
+		*qualifiers = append(*qualifiers, p.advance())
+		p.advance()
+	}
+	if pos := p.here(); p.accept("*") {
+		return SelectItem{Star: true, Expr: Expr{Pos: pos}}
+	}
+	return SelectItem{Expr: p.expression(), Alias: p.alias()}
+}
+
+// alias reads an optional name, with or without AS.
+func (p *parser) alias() string {
+	if !p.accept("AS") && (!p.atName() || slices.ContainsFunc(clauseWords, p.is)) {
+		return ""
+	}
+	if !p.atName() {
+		p.expected("a name")
+	}
+	return strings.ToLower(p.advance().text)
+}
+
+func (p *parser) from(query *Select) {
+	p.expect("FROM")
+	p.refuse(unsupportedSources)
+	query.From = p.source()
+	if query.Alias = p.alias(); query.Alias == "" {
+		query.Alias = query.From.Table.Name
+	}
+	if p.is(",") {
+		p.fail(p.token, "JOIN is not supported, and a second source would be one; %s", useAnEngine)
+	}
+}
+
+// summarize fills in the fields of a query that is Plain.
+func (s *Select) summarize() {
+	var columns []string
+	for _, item := range s.Items {
+		switch {
+		case item.Star && len(s.Items) == 1:
+		case item.Expr.Kind == ColumnExpr && item.Alias == "":
+			columns = append(columns, item.Expr.Name)
+		default:
+			return
+		}
+	}
+	conditions, all := s.Conditions()
+	if s.Plain = all && s.From.Table.Name != ""; s.Plain {
+		s.Table, s.Columns, s.Where = s.From.Table, columns, conditions
+	}
 }

@@ -71,6 +71,68 @@ type CreateTable struct {
 	Warnings []string
 }
 
+// CreateTableLike is CREATE TABLE ... LIKE.
+type CreateTableLike struct {
+	node
+	Table       TableName
+	IfNotExists bool
+	Model       TableName
+	// Carbon says that the statement names carbondata as the format. Otherwise a staging table's copy is one too.
+	Carbon   bool
+	Location string
+	// Properties are laid over the model's.
+	Properties map[string]string
+	Warnings   []string
+}
+
+// CreateStaging declares a table over files that are read where they lie: CREATE TABLE with
+// a format other than carbondata, or CREATE TEMPORARY VIEW ... USING.
+type CreateStaging struct {
+	node
+	Table       TableName
+	IfNotExists bool
+	// Temporary makes the name last only as long as the script, and Replace lets it replace another such name.
+	Temporary, Replace bool
+	// Files has no Paths if LOAD DATA is to bring the files.
+	Files    Files
+	Warnings []string
+}
+
+// Files describes some files as rows.
+type Files struct {
+	// Paths are files, folders and globs.
+	Paths []string `json:"paths,omitempty"`
+	// Columns is empty if they are to be inferred. Those of PartitionBy follow them.
+	Columns     []schema.Column `json:"columns,omitempty"`
+	PartitionBy []schema.Column `json:"partition_by,omitempty"`
+	// Options holds LOAD's file options under lower-case names. They have passed schema.ParseLoadOptions.
+	Options map[string]string `json:"options,omitempty"`
+	// SparkNames calls inferred columns _c0, _c1 and so on, and AllStrings makes each a STRING, as Spark does by default for CSV.
+	SparkNames bool `json:"spark_names,omitempty"`
+	AllStrings bool `json:"all_strings,omitempty"`
+}
+
+// DropView is DROP VIEW, for a temporary one.
+type DropView struct {
+	node
+	View     TableName
+	IfExists bool
+}
+
+// RefreshTable is REFRESH TABLE.
+type RefreshTable struct {
+	node
+	Table TableName
+}
+
+// Set is SET, which lasts to the end of the script.
+type Set struct {
+	node
+	Key, Value string
+	// Option is the load option, in lower case, whose default becomes Value. It is empty if the key has no effect.
+	Option string
+}
+
 // DropTable is DROP TABLE.
 type DropTable struct {
 	node
@@ -88,7 +150,9 @@ type Load struct {
 	Overwrite bool
 	Partition []PartitionValue
 	Options   schema.LoadOptions
-	Warnings  []string
+	// Given holds the OPTIONS as they were written, under lower-case names.
+	Given    map[string]string
+	Warnings []string
 }
 
 // PartitionValue is one item of a load's PARTITION clause.
@@ -119,10 +183,12 @@ type UnsetProperties struct {
 // AddColumns is ALTER TABLE ... ADD COLUMNS. See schema.Table.AddColumns.
 type AddColumns struct {
 	node
-	Table      TableName
-	Columns    []schema.Column
-	Properties map[string]string
-	Warnings   []string
+	Table TableName
+	// IfNotExists passes over the columns that the table has.
+	IfNotExists bool
+	Columns     []schema.Column
+	Properties  map[string]string
+	Warnings    []string
 }
 
 // CompactionMode says how a compaction chooses its segments.
@@ -210,9 +276,36 @@ type Describe struct {
 	Formatted bool
 }
 
+// DescribeSource is DESCRIBE of files, or of a Delta table's path.
+type DescribeSource struct {
+	node
+	Source Source
+}
+
+// Source is what FROM reads. One field is set, or none for the one empty row of a SELECT without FROM.
+// But csv.`x` sets Table too: as in Spark, it is a path only if there is no table x in a database csv.
+type Source struct {
+	// Table may also name a staging table or a temporary view.
+	Table TableName
+	// Files is read_files(...), or a path after csv., json. or parquet.
+	Files *Files
+	// Delta is the path after delta.
+	Delta string
+}
+
 // Select is SELECT.
 type Select struct {
 	node
+	// Items is empty for COUNT(*). Without Count, an empty list stands for *.
+	Items []SelectItem
+	From  Source
+	// Alias may stand before the source's columns. It is the table's name unless the statement gives another.
+	Alias  string
+	Filter *Expr
+
+	// Plain says that the query reads a table by name, selects only columns, and only compares columns
+	// with literals. Table, Columns and Where are set only then, and say the same as the fields above.
+	Plain bool
 	Table TableName
 	// Columns is empty for * and for COUNT(*).
 	Columns []string
@@ -221,6 +314,46 @@ type Select struct {
 	Where []Condition
 	// Limit is -1 without a LIMIT.
 	Limit int64
+}
+
+// SelectItem is * or one expression.
+type SelectItem struct {
+	// Star stands for all the source's columns. Expr then has only its Pos.
+	Star bool
+	Expr Expr
+	// Alias is the name after AS, in lower case, or empty.
+	Alias string
+}
+
+// Insert is INSERT INTO or INSERT OVERWRITE. What depends on the table is left for the caller to check.
+type Insert struct {
+	node
+	Table     TableName
+	Overwrite bool
+	Partition []PartitionValue
+	// Columns lists the columns that the values go to. It is empty for all, in the table's order, or for ByName.
+	Columns []string
+	// ByName sends each of the query's columns to the one of the same name.
+	ByName bool
+	// Either Query is set, or Values holds rows of equal length.
+	Query  *Select
+	Values [][]Expr
+	// Options holds the closing OPTIONS under lower-case names. They have passed schema.ParseLoadOptions.
+	Options  map[string]string
+	Warnings []string
+}
+
+// CreateTableAs is CREATE TABLE ... AS SELECT. Its table can be checked only once the query's columns are known.
+type CreateTableAs struct {
+	node
+	IfNotExists bool
+	// PartitionBy names columns of the query. A type is set only if the statement gives one.
+	PartitionBy []schema.Column
+	// Properties has the COMMENT too, as "comment".
+	Properties map[string]string
+	Location   string
+	// Insert has the table's name, the query, the options and all the warnings.
+	Insert *Insert
 }
 
 // Explain is EXPLAIN SELECT.

@@ -105,6 +105,15 @@ func describe(value reflect.Value) string {
 	switch v := value.Interface().(type) {
 	case ddl.TableName, schema.Type, time.Time:
 		return fmt.Sprint(v)
+	case ddl.Expr:
+		return describeExpr(v)
+	case ddl.Select:
+		if v.Plain { // The older fields say it all.
+			return describeFields(reflect.ValueOf(ddl.Select{Table: v.Table, Columns: v.Columns, Count: v.Count, Where: v.Where, Limit: v.Limit}), reflect.Zero(value.Type()))
+		}
+	case ddl.Load:
+		v.Given = nil
+		return describeFields(reflect.ValueOf(v), reflect.Zero(value.Type()))
 	case schema.Column:
 		if v.Comment == "" {
 			return v.Name + " " + v.Type.String()
@@ -140,4 +149,14 @@ func describeFields(value, defaults reflect.Value) string {
 		}
 	}
 	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+func describeExpr(e ddl.Expr) string {
+	if e.Kind == ddl.LiteralExpr {
+		return fmt.Sprintf("%q", e.Literal.Text)
+	}
+	if len(e.Args) == 0 {
+		return e.Name
+	}
+	return e.Name + describe(reflect.ValueOf(e.Args))
 }

@@ -33,37 +33,38 @@ func (u unsupported) called(name string) unsupported {
 }
 
 const (
-	readElsewhere = "SELECT is for checking a load, so query the table with a Delta Lake reader"
-	loadInstead   = "rows arrive through LOAD DATA"
+	loadInstead   = "rows arrive through LOAD DATA or INSERT"
 	createAnew    = "create another table and load it"
 	noConstraints = "every column is nullable, with no default and no constraint"
 )
 
 var unsupportedStatements = []unsupported{
-	lacking(loadInstead, "INSERT", "IMPORT"),
-	lacking("replace rows with LOAD DATA ... OVERWRITE, or delete their segment", "UPDATE", "MERGE", "UPSERT"),
+	lacking(loadInstead, "IMPORT"),
+	lacking("write INSERT ... SELECT ... FROM, once for each table", "FROM").called("a statement that starts with FROM"),
+	lacking("replace rows with INSERT OVERWRITE, or delete their segment", "UPDATE", "MERGE", "UPSERT"),
 	lacking("delete the segments, or use LOAD DATA ... OVERWRITE", "TRUNCATE"),
-	lacking("use CREATE TABLE ... LOCATION", "CREATE EXTERNAL TABLE"),
-	lacking("use CREATE TABLE, after DROP TABLE if need be",
-		"CREATE OR REPLACE", "REPLACE TABLE", "CREATE TEMPORARY", "CREATE TEMP", "CREATE GLOBAL TEMPORARY"),
+	lacking("use CREATE TEMPORARY VIEW, which lasts as long as the script", "CREATE GLOBAL TEMPORARY", "CREATE OR REPLACE GLOBAL TEMPORARY"),
+	lacking("use CREATE TABLE, after DROP TABLE if need be", "CREATE OR REPLACE", "REPLACE TABLE"),
 	lacking("readers skip blocks by their statistics, so choose SORT_COLUMNS to suit the queries",
 		"CREATE INDEX", "DROP INDEX", "SHOW INDEXES", "REFRESH INDEX", "REINDEX", "REGISTER INDEX",
 		"CREATE DATAMAP", "DROP DATAMAP", "SHOW DATAMAP", "REBUILD DATAMAP"),
 	lacking("define views in the engine that reads the table",
 		"CREATE MATERIALIZED VIEW", "DROP MATERIALIZED VIEW", "SHOW MATERIALIZED VIEWS", "REFRESH MATERIALIZED VIEW",
-		"CREATE VIEW", "ALTER VIEW", "DROP VIEW", "SHOW VIEWS"),
+		"CREATE VIEW", "ALTER VIEW", "SHOW VIEWS"),
 	lacking(loadInstead, "CREATE STREAM", "DROP STREAM", "SHOW STREAMS"),
 	lacking("nothing is cached, and the table's log is always up to date",
 		"REFRESH", "MSCK", "ANALYZE", "CACHE", "UNCACHE", "SHOW METACACHE", "DROP METACACHE"),
-	lacking("give settings in TBLPROPERTIES, in a load's OPTIONS or as flags", "SET", "RESET"),
+	lacking("SET the key again; a setting lasts only as long as its script", "RESET"),
 	lacking("use DESCRIBE FORMATTED", "SHOW TBLPROPERTIES", "SHOW COLUMNS", "SHOW TABLE EXTENDED"),
 	lacking("use SHOW BLOCKS or DESCRIBE FORMATTED", "CARBONCLI"),
 	lacking("use CLEAN FILES", "VACUUM"),
 	lacking("use ALTER TABLE ... COMPACT", "OPTIMIZE"),
 	lacking("a database is only a folder of tables", "ALTER DATABASE", "ALTER SCHEMA"),
 	lacking("access follows the file system's permissions", "GRANT", "REVOKE"),
-	lacking(readElsewhere, "WITH", "EXPORT", "CREATE FUNCTION", "DROP FUNCTION", "SHOW FUNCTIONS"),
+	lacking(useAnEngine, "WITH", "EXPORT", "CREATE FUNCTION", "DROP FUNCTION", "SHOW FUNCTIONS"),
 }
+
+var unsupportedTemporaries = []unsupported{lacking("only the built-in functions can be called", "FUNCTION", "MACRO")}
 
 var unsupportedDatabaseClauses = []unsupported{
 	lacking("a database is only a folder of the warehouse", "LOCATION", "COMMENT", "WITH DBPROPERTIES"),
@@ -74,12 +75,8 @@ var unsupportedDropClauses = []unsupported{
 }
 
 var unsupportedTableClauses = []unsupported{
-	lacking("declare the columns, then use LOAD DATA", "AS").called("CREATE TABLE AS SELECT (CTAS)"),
-	lacking("SHOW CREATE TABLE gives a definition to copy", "LIKE").called("CREATE TABLE LIKE"),
 	lacking("use RANGE_COLUMN or PARTITIONED BY", "CLUSTERED BY").called("bucketing (CLUSTERED BY)"),
 	lacking("use SORT_COLUMNS and RANGE_COLUMN", "SORTED BY", "SKEWED BY"),
-	lacking("write STORED AS carbondata", "STORED BY"),
-	lacking("describe the input in the OPTIONS of LOAD DATA", "ROW FORMAT"),
 }
 
 var unsupportedConstraints = []unsupported{
@@ -104,25 +101,27 @@ var unsupportedShowClauses = []unsupported{
 	lacking("leave it out to see the whole list", "LIKE", "WITH STAGE", "INCLUDE STAGE", "AS SELECT", "PARTITION"),
 }
 
-var arithmetic = lacking(readElsewhere, "+", "-", "*", "/").called("arithmetic")
-
-var unsupportedSelections = []unsupported{lacking(readElsewhere, "DISTINCT", "CASE WHEN")}
-
 var unsupportedQueryClauses = []unsupported{
-	lacking(readElsewhere, "OR", "ORDER BY", "SORT BY", "GROUP BY", "HAVING", "OFFSET", "UNION", "INTERSECT", "EXCEPT", "LATERAL VIEW"),
-	lacking(readElsewhere, "JOIN", "INNER JOIN", "LEFT", "RIGHT", "FULL", "CROSS JOIN").called("JOIN"),
-	lacking(readElsewhere, "AS").called("an alias (AS)"),
-	arithmetic,
+	lacking(useAnEngine, "ORDER BY", "SORT BY", "DISTRIBUTE BY", "CLUSTER BY", "GROUP BY", "HAVING", "WINDOW", "QUALIFY", "OFFSET",
+		"INTERSECT", "EXCEPT", "MINUS", "LATERAL VIEW", "PIVOT", "UNPIVOT", "TABLESAMPLE"),
+	lacking("write an INSERT for each part, or give read_files several paths", "UNION"),
+	lacking(useAnEngine, "JOIN", "INNER JOIN", "LEFT", "RIGHT", "FULL", "CROSS JOIN", "NATURAL", "SEMI JOIN", "ANTI JOIN").called("JOIN"),
+	lacking("a table is read at its newest version", "VERSION AS OF", "TIMESTAMP AS OF"),
 }
 
-var unsupportedConditions = []unsupported{
-	lacking(readElsewhere, "NOT"),
-	lacking("join the conditions with AND", "(").called("a condition in brackets"),
+var unsupportedSources = []unsupported{
+	lacking(useAnEngine, "( SELECT", "( WITH", "( (").called("a subquery"),
+	lacking("write INSERT INTO t VALUES (...)", "VALUES (", "( VALUES").called("VALUES after FROM"),
 }
 
-var unsupportedOperators = []unsupported{
-	lacking(readElsewhere, "NOT IN", "NOT BETWEEN", "NOT LIKE", "LIKE", "RLIKE"),
-	arithmetic,
+var unsupportedInsertTargets = []unsupported{
+	lacking("rows can go only into a table", "DIRECTORY", "LOCAL DIRECTORY").called("INSERT OVERWRITE DIRECTORY"),
 }
 
-var unsupportedValues = []unsupported{lacking(readElsewhere, "SELECT", "( SELECT").called("a subquery")}
+var unsupportedInsertClauses = []unsupported{
+	lacking(useAnEngine, "WITH"),
+	lacking("give the load a LABEL, so that it is done only once", "IF NOT EXISTS"),
+	lacking("use INSERT OVERWRITE with PARTITION", "REPLACE WHERE"),
+}
+
+var unsupportedValues = []unsupported{lacking(useAnEngine, "SELECT", "( SELECT").called("a subquery")}

@@ -97,6 +97,9 @@ var optionReaders = map[string]func(r *optionsReader, name string){
 	},
 }
 
+// IsLoadOption reports whether ParseLoadOptions knows a lower-case name.
+func IsLoadOption(name string) bool { return optionReaders[name] != nil }
+
 func unknownOption(name string) error {
 	advice := "the nearest known name is " + nearest(name, slices.Sorted(maps.Keys(optionReaders)))
 	if _, ok := findProperty(name); ok {

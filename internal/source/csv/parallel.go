@@ -141,6 +141,7 @@ func (p *parallelScan) deliver(job int, result parsed) error {
 	}
 	s.report.Records += result.counts.Records
 	s.report.BadRecords += result.counts.BadRecords
+	s.report.Filtered += result.counts.Filtered
 	s.report.Warnings.Merge(result.counts.Warnings)
 	for _, bad := range result.bad {
 		if err := s.sink.Reject(bad); err != nil {

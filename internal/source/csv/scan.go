@@ -34,6 +34,7 @@ type scan struct {
 
 	dialect   *lex.Dialect
 	packer    *convert.Packer
+	projector *source.Projector
 	unused    []int // the fields that no column reads
 	suspect   [256]bool
 	batch     *batch
@@ -79,6 +80,7 @@ func (s *scan) prepare() (err error) {
 	}
 	read, unused := s.layout.divideFields(s.in.Columns)
 	s.unused, s.suspect = unused, s.format.suspectStarts(&s.layout)
+	s.projector = s.in.NewProjector()
 	s.packer, err = s.format.rules.NewPacker(s.dialect, s.in.Columns, read)
 	return failure.Usage.Mark(err)
 }
@@ -218,11 +220,16 @@ func (s *scan) convert(record *lex.Record, decodable bool) (err error) {
 	if record.Len() != s.layout.Fields || !record.SimpleQuotes || s.layout.TrailingDelimiter {
 		fault = s.checkShape(record, fault)
 	}
+	keep := fault == nil || s.format.force
+	if s.projector != nil {
+		data, fault, keep = s.projector.Apply(data, start, fault, &s.report)
+	}
 	if fault != nil {
-		if err := s.reject(record, fault, original); err != nil || !s.format.force {
-			rows.Data = data[:start]
-			return err
-		}
+		err = s.reject(record, fault, original)
+	}
+	if err != nil || !keep {
+		rows.Data = data[:start]
+		return err
 	}
 	rows.Data, rows.Ends = data, append(rows.Ends, uint32(len(data)))
 	s.batch.offsets = append(s.batch.offsets, s.origin+record.Offset)
@@ -286,7 +293,7 @@ func (s *scan) reject(record *lex.Record, fault *source.BadRecord, raw []byte) (
 		raw = slices.Concat(raw, lineEnd)
 	}
 	s.report.BadRecords++
-	fault.Line, fault.Raw = s.firstLine+record.Line+1, raw
+	fault.Line, fault.Offset, fault.Raw = s.firstLine+record.Line+1, s.origin+record.Offset, raw
 	fault.Hint = s.advise(record, fault)
 	return s.sink.Reject(*fault)
 }

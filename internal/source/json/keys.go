@@ -99,7 +99,7 @@ func (p *packer) newKey(v *valueType, spelling []byte) *key {
 
 // countExtra adds the count of an extra key to the warnings, unless that of Inspect covers it.
 func (p *packer) countExtra(k *key) {
-	if warned := p.layout.Extra; len(warned) <= namedExtras && !slices.Contains(warned, shortPath(k)) {
+	if warned := p.layout.Extra; len(warned) <= namedExtras && !slices.Contains(warned, shortPath(k)) && !p.isUnused(k.path) {
 		p.warnings.Add(source.Warning{What: fmt.Sprintf("values not loaded from the key %q, which the table does not take", shortPath(k))}, k.count)
 	}
 }

@@ -12,10 +12,12 @@ import (
 // Its methods append what lies at a position of the text, and return the position after it.
 // They append NULL for a bad value, which is what FORCE stores.
 type packer struct {
-	format *format
-	layout *layout
-	tokens *token.Scanner
-	record *valueType
+	// isUnused tells the key of a column that nothing reads from an extra one.
+	isUnused func(key string) bool
+	format   *format
+	layout   *layout
+	tokens   *token.Scanner
+	record   *valueType
 	// members counts those of all objects, and keys lists the remembered keys of all.
 	members int
 	keys    []*key

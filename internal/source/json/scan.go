@@ -40,9 +40,10 @@ type scan struct {
 	sink   source.Sink
 	report source.Report
 
-	window window
-	packer *packer
-	batch  *batch
+	window    window
+	packer    *packer
+	projector *source.Projector
+	batch     *batch
 	// enough, if set, is asked before each record whether to stop.
 	enough func() bool
 	// notLines says that a record has shared a line, or taken several.
@@ -50,8 +51,9 @@ type scan struct {
 }
 
 func (f *format) newScan(in *source.Input, l layout, sink source.Sink) *scan {
-	s := &scan{format: f, in: in, layout: l, sink: sink, batch: batches.Get().(*batch)}
+	s := &scan{format: f, in: in, layout: l, sink: sink, projector: in.NewProjector(), batch: batches.Get().(*batch)}
 	s.packer = newPacker(f, &s.window.tokens, in.Columns, &s.layout)
+	s.packer.isUnused = in.IsUnused
 	return s
 }
 
@@ -152,11 +154,17 @@ func (s *scan) keep(data []byte, end int) error {
 	}
 	s.report.Records++
 	offset := w.offset()
-	if p.fault != nil {
-		if err := s.reject(*p.fault, end); err != nil || !s.format.force {
-			rows.Data, w.at = data[:len(rows.Data)], end
-			return err
-		}
+	fault, keep := p.fault, p.fault == nil || s.format.force
+	if s.projector != nil {
+		data, fault, keep = s.projector.Apply(data, len(rows.Data), fault, &s.report)
+	}
+	var err error
+	if fault != nil {
+		err = s.reject(*fault, end)
+	}
+	if err != nil || !keep {
+		rows.Data, w.at = data[:len(rows.Data)], end
+		return err
 	}
 	w.at, p.allEmptied = end, p.allEmptied+p.emptied
 	rows.Data, rows.Ends = data, append(rows.Ends, uint32(len(data)))
@@ -188,6 +196,7 @@ func (s *scan) judgeKeys() error {
 func (s *scan) reject(bad source.BadRecord, end int) error {
 	w := &s.window
 	s.report.BadRecords++
+	bad.Offset = w.offset()
 	if bad.Line, bad.Raw = s.line(w.at), w.tokens.Text[w.at:end]; bad.Raw[len(bad.Raw)-1] != '\n' {
 		bad.Raw = slices.Concat(bad.Raw, newline)
 	}

@@ -24,7 +24,9 @@ var Driver = source.Driver{
 const largestInspected = 256 << 20
 
 type format struct {
-	force, ownBlocks    bool
+	force bool
+	// keepsAll lifts the limits of values and rows, for a compaction.
+	keepsAll            bool
 	missingIsNull, cast bool
 	zone                *datetime.Zone
 }
@@ -34,7 +36,7 @@ func newFormat(spec source.Spec) (source.Format, error) {
 	if err != nil {
 		return nil, fmt.Errorf("TIMEZONE %w", err)
 	}
-	return &format{force: spec.Force, ownBlocks: spec.OwnBlocks, missingIsNull: spec.MissingIsNull || spec.OwnBlocks, cast: spec.CSV.Cast, zone: zone}, nil
+	return &format{force: spec.Force, keepsAll: spec.OwnBlocks && spec.Query == nil, missingIsNull: spec.MissingIsNull || spec.OwnBlocks, cast: spec.CSV.Cast, zone: zone}, nil
 }
 
 // Inspect checks that a file's columns fit the table's.

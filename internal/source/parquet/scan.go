@@ -10,15 +10,19 @@ import (
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
+// largestBatch bounds what a query, whose rows may be far longer than the file's, makes of one batch.
+const largestBatch = 256 << 10
+
 // scan is the reading of one chunk. Its lines are rows, and the offset of a row is its number in the file.
 type scan struct {
-	format  *format
-	in      *source.Input
-	request source.Request
-	sink    source.Sink
-	report  source.Report
-	rows    parquetread.Range
-	checker *valueChecker
+	format    *format
+	in        *source.Input
+	request   source.Request
+	sink      source.Sink
+	report    source.Report
+	rows      parquetread.Range
+	checker   *valueChecker
+	projector *source.Projector
 	// mended and offsets hold the rows of a batch in which some were dropped or changed.
 	mended  row.Batch
 	offsets []int64
@@ -42,7 +46,7 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 		}
 	}
 	s.rows = parquetread.Range{Start: reader.RowAt(request.Start), End: reader.RowAt(request.End)}
-	s.checker = newValueChecker(in.Columns, !f.ownBlocks)
+	s.checker, s.projector = newValueChecker(in.Columns, !f.keepsAll), in.NewProjector()
 
 	var takeErr error
 	_, err = reader.Scan(ctx, []parquetread.Range{s.rows}, func(batch *parquetread.Batch) error {
@@ -58,8 +62,6 @@ func (f *format) Scan(ctx context.Context, in *source.Input, request source.Requ
 }
 
 func (s *scan) take(batch *parquetread.Batch) error {
-	s.mended.Reset()
-	s.offsets = s.offsets[:0]
 	rows, faults := &batch.Batch, batch.Faults
 	for i := range batch.Len() {
 		s.report.Lines++
@@ -74,38 +76,58 @@ func (s *scan) take(batch *parquetread.Batch) error {
 		for len(faults) > 0 && faults[0].Row == i {
 			faults = faults[1:]
 		}
-		if rows != &s.mended && (found.fault != nil || found.mended != nil) {
+		if rows != &s.mended && (found.fault != nil || found.mended != nil || s.projector != nil) {
 			rows = &s.mended
 			for earlier := range i {
 				rows.Append(batch.Row(earlier))
 			}
 		}
-		if found.fault != nil {
-			if err := s.reject(found.fault, batch.First+int64(i)); err != nil {
-				return err
-			}
-			if !s.format.force {
-				continue
-			}
+		if rows != &s.mended {
+			s.offsets = append(s.offsets, batch.First+int64(i))
+		} else if err := s.mend(batch.Row(i), found, batch.First+int64(i)); err != nil {
+			return err
 		}
-		if found.mended != nil {
-			rows.Append(found.mended)
-		} else if rows == &s.mended {
-			rows.Append(batch.Row(i))
-		}
-		s.offsets = append(s.offsets, batch.First+int64(i))
-		s.emptied += found.emptied
 	}
 	s.advance(float64(s.report.Lines) / float64(s.rows.Len()))
-	if rows.Len() == 0 {
+	return s.flush(rows)
+}
+
+// mend adds a row to the mended ones, rejects it, or under Force does both.
+func (s *scan) mend(values []byte, found findings, number int64) (err error) {
+	if found.mended != nil {
+		values = found.mended
+	}
+	rows, start := &s.mended, len(s.mended.Data)
+	data, fault, keep := append(rows.Data, values...), found.fault, found.fault == nil || s.format.force //nolint:gocritic // It is stored below.
+	if s.projector != nil {
+		data, fault, keep = s.projector.Apply(data, start, fault, &s.report)
+	}
+	if fault != nil {
+		err = s.reject(fault, number)
+	}
+	if err != nil || !keep {
+		rows.Data = data[:start]
+		return err
+	}
+	rows.Data, rows.Ends, s.offsets = data, append(rows.Ends, uint32(len(data))), append(s.offsets, number)
+	if s.emptied += found.emptied; len(data) < largestBatch {
 		return nil
 	}
-	return s.sink.Rows(rows, s.offsets)
+	return s.flush(rows)
+}
+
+func (s *scan) flush(rows *row.Batch) (err error) {
+	if rows.Len() > 0 {
+		err = s.sink.Rows(rows, s.offsets)
+	}
+	s.mended.Reset()
+	s.offsets = s.offsets[:0]
+	return err
 }
 
 func (s *scan) checkSize(size int) error {
 	switch {
-	case size > source.MaxRecordSize && !s.format.ownBlocks:
+	case size > source.MaxRecordSize && !s.format.keepsAll:
 		return source.FormatErrorf(s.report.Lines, "the row is longer than the limit of %d MiB", source.MaxRecordSize>>20)
 	case size > s.request.MaxRecord && s.request.MaxRecord < source.MaxRecordSize:
 		return &source.TooLargeError{Size: min(size, source.MaxRecordSize)}
@@ -116,7 +138,7 @@ func (s *scan) checkSize(size int) error {
 // reject passes on a bad row. It has no bytes of its own to save, so Raw says where it is.
 func (s *scan) reject(fault *source.BadRecord, number int64) error {
 	s.report.BadRecords++
-	fault.Line, fault.Raw = s.report.Lines, fmt.Appendf(nil, "row %d of %q\n", number+1, s.in.File.Location)
+	fault.Line, fault.Offset, fault.Raw = s.report.Lines, number, fmt.Appendf(nil, "row %d of %q\n", number+1, s.in.File.Location)
 	return s.sink.Reject(*fault)
 }
 

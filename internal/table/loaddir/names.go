@@ -31,7 +31,8 @@ func withCheckDigits(random string) string {
 	return fmt.Sprintf("%s%04x", random, crc32.ChecksumIEEE([]byte(random))&0xffff)
 }
 
-func isID(id string) bool { return len(id) > idRandom && id == withCheckDigits(id[:idRandom]) }
+// IsID reports whether NewID could have made this id.
+func IsID(id string) bool { return len(id) > idRandom && id == withCheckDigits(id[:idRandom]) }
 
 // BlockPath returns a block's path within its table. The partition is a folder from
 // table.PartitionOf, or empty. The attempt is made of digits and lower-case ASCII letters.
@@ -46,5 +47,5 @@ func LoadOf(file string) (id string, ok bool) { return loadOfFolder(path.Base(pa
 
 func loadOfFolder(name string) (id string, ok bool) {
 	id, ok = strings.CutPrefix(name, blockFolderPrefix)
-	return id, ok && isID(id)
+	return id, ok && IsID(id)
 }

@@ -40,7 +40,7 @@ func (t Tree) WorkFolders(ctx context.Context) ([]string, error) {
 	entries, err := t.list(ctx, WorkRoot)
 	var ids []string
 	for _, entry := range entries {
-		if entry.IsDir && isID(entry.Name) {
+		if entry.IsDir && IsID(entry.Name) {
 			ids = append(ids, entry.Name)
 		}
 	}

@@ -1,0 +1,158 @@
+package source
+
+import (
+	"slices"
+
+	"github.com/carbonload/carbonload/internal/expr"
+	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// projection is a Spec's Query, compiled. It turns the rows that formats read into those that sinks take.
+type projection struct {
+	program *expr.Program
+	force   bool
+	// names holds the column of each of the program's results.
+	names []string
+	// tail holds the columns that cannot just take the program's results, from the first that is constant or a partition's.
+	tail []Column
+	// head counts the columns before them.
+	head int
+}
+
+// divide returns the Spec of the rows that formats must read, and what is to be done to them then, which is nil for nothing.
+func (s Spec) divide() (Spec, *projection, error) {
+	if s.Query == nil {
+		return s, nil, nil
+	}
+	program, err := expr.Compile(*s.Query)
+	if err != nil {
+		return s, nil, err
+	}
+	if columns := s.renamed(program); columns != nil {
+		s.Columns = columns
+		return s, nil, nil
+	}
+	columns, err := s.columnsOf(File{})
+	if err != nil {
+		return s, nil, err
+	}
+	p := &projection{program: program, force: s.Force, head: len(columns)}
+	for i, column := range columns {
+		if column.Constant != nil || column.EmptyIsNull {
+			p.head = min(p.head, i)
+		}
+		if column.Constant == nil {
+			p.names = append(p.names, column.Name)
+		}
+	}
+	p.tail = columns[p.head:]
+
+	s.Columns, s.PartitionColumns, s.Constants, s.LongStrings = s.Query.Input, 0, nil, nil
+	for i := range s.Columns {
+		s.LongStrings = append(s.LongStrings, i) // Only the results are held to the limit.
+	}
+	return s, p, nil
+}
+
+// renamed returns the columns under their names in the files, if the query only passes them on. Formats then make the rows by themselves.
+func (s *Spec) renamed(program *expr.Program) []schema.Column {
+	input, results := s.Query.Input, program.Results()
+	if s.Query.Where != nil || len(results) != len(input) || s.OwnBlocks && len(s.Constants) > 0 {
+		return nil
+	}
+	columns, next := slices.Clone(s.Columns), 0
+	for i, column := range columns {
+		if _, fixed := s.Constants[column.Name]; fixed {
+			continue
+		}
+		_, clashes := s.Constants[input[next].Name]
+		if clashes || results[next].Column != next || input[next].Type.String() != column.Type.String() {
+			return nil
+		}
+		columns[i].Name = input[next].Name
+		next++
+	}
+	return columns
+}
+
+// skipUnused spares a scan the conversion of the columns that no expression reads.
+func (p *projection) skipUnused(columns []Column) {
+	for i := range columns {
+		if !p.program.Uses(i) {
+			columns[i].Constant, columns[i].Unused = row.AppendNull(nil), true
+		}
+	}
+}
+
+// Projector applies a Spec's Query to the rows of one file. A format calls it while it still holds each
+// record, so that one whose expression fails is rejected like any other. It is for one goroutine.
+type Projector struct {
+	projection *projection
+	evaluator  *expr.Evaluator
+}
+
+// NewProjector returns nil if rows go to the sink as they are read.
+func (in *Input) NewProjector() *Projector {
+	if in.projection == nil {
+		return nil
+	}
+	p := &Projector{in.projection, in.projection.program.NewEvaluator()}
+	p.evaluator.SetFile(in.File.Location)
+	return p
+}
+
+// Apply replaces the row that ends data, from start on, by the query's result. It takes the fault
+// that reading the record met, if any, and returns the record's first. Unless keep is set the row must
+// be dropped, and if that is the filter's doing then Apply has counted it in the report.
+func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
+	force, read := p.projection.force, len(data)
+	if fault != nil && !force {
+		return data, fault, false
+	}
+	data, passed, faults := p.evaluator.Append(data, data[start:])
+	if len(faults) > 0 && fault == nil {
+		fault = p.projection.badRecord(faults[0])
+	}
+	switch {
+	case fault != nil && !force:
+		return data, fault, false
+	case !passed:
+		report.Filtered++
+		return data, fault, false
+	case len(p.projection.tail) > 0:
+		data = p.projection.finishTail(data, read, report)
+	}
+	return append(data[:start], data[read:]...), fault, true
+}
+
+// finishTail puts the constants into the row that starts at a place in data, and makes empty partition values NULL.
+func (p *projection) finishTail(data []byte, start int, report *Report) []byte {
+	results, end := row.Skip(data[start:], p.head), len(data)
+	tailStart := end - len(results)
+	for i := range p.tail {
+		column := &p.tail[i]
+		packed := column.Constant
+		if packed == nil {
+			rest := row.Skip(results, 1)
+			packed, results = results[:len(results)-len(rest)], rest
+		}
+		if payload, _ := row.Next(packed); column.EmptyIsNull && payload != nil && len(payload) == 0 {
+			report.Warnings.Add(EmptyPartitionValue, 1)
+			data = row.AppendNull(data)
+		} else {
+			data = append(data, packed...)
+		}
+	}
+	return append(data[:tailStart], data[end:]...)
+}
+
+func (p *projection) badRecord(fault expr.Fault) *BadRecord {
+	bad := &BadRecord{Value: fault.Value, Reason: fault.Reason, Hint: fault.Hint}
+	if fault.Output == expr.Filter {
+		bad.Reason += ", in WHERE"
+	} else {
+		bad.Column = p.names[fault.Output]
+	}
+	return bad
+}
