@@ -17,8 +17,9 @@ type compiler struct {
 	zone javatime.Zone
 	// columns finds an input column by its name in lower case.
 	columns map[string]int
-	used    []bool
-	slots   int
+	// mentions counts the times that each is named.
+	mentions []int
+	slots    int
 	// patterns counts those that are not constant.
 	patterns int
 	// folder evaluates constants. Its buffer holds them all, which limits their size.
@@ -34,7 +35,7 @@ const ambiguous = -1
 func newCompiler(spec *Spec, zone javatime.Zone) *compiler {
 	c := &compiler{
 		spec: spec, zone: zone, columns: make(map[string]int, len(spec.Input)),
-		used: make([]bool, len(spec.Input)), slots: len(spec.Input), folder: new(Program).NewEvaluator(),
+		mentions: make([]int, len(spec.Input)), slots: len(spec.Input), folder: new(Program).NewEvaluator(),
 	}
 	for i, column := range spec.Input {
 		name := strings.ToLower(column.Name)
@@ -101,7 +102,7 @@ func (s site) column() node {
 	case i == ambiguous:
 		return s.fail("several columns are named %.80q; give them distinct names", name)
 	}
-	s.used[i] = true
+	s.mentions[i]++
 	return node{typ: s.spec.Input[i].Type, column: i, eval: func(e *Evaluator) []byte { return e.slots[i] }}
 }
 

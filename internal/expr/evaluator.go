@@ -22,7 +22,9 @@ type eval func(*Evaluator) []byte
 type Evaluator struct {
 	program *Program
 	file    []byte
-	slots   [][]byte
+	// starts holds the offset of each input column in the present row, and then of their end.
+	starts []int
+	slots  [][]byte
 	// buffer holds the values computed for the present row. It is never nil, so neither is an empty value in it.
 	buffer []byte
 	// stack holds the arguments of the functions that are being evaluated.
@@ -38,7 +40,7 @@ type Evaluator struct {
 
 // NewEvaluator returns an evaluator whose input_file_name is empty.
 func (p *Program) NewEvaluator() *Evaluator {
-	return &Evaluator{program: p, file: []byte{}, slots: make([][]byte, p.slots), buffer: make([]byte, 0, 1024), patterns: map[int]lastPattern{}}
+	return &Evaluator{program: p, file: []byte{}, starts: make([]int, len(p.operands)+1), slots: make([][]byte, p.slots), buffer: make([]byte, 0, 1024), patterns: map[int]lastPattern{}}
 }
 
 // SetFile sets the value of input_file_name.
@@ -52,7 +54,7 @@ func (e *Evaluator) SetFile(name string) { e.file = append(e.file[:0], name...) 
 func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []Fault) {
 	p := e.program
 	e.buffer, e.faults = e.buffer[:0], e.faults[:0]
-	unpack(e.slots[:p.width], input)
+	e.unpack(input)
 	if p.filter != nil {
 		passes := isTrue(p.filter(e))
 		if e.problem != nil {
@@ -63,17 +65,18 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 			return dst, false, nil
 		}
 	}
-	for i := range p.outputs {
-		var result []byte
-		if output := &p.outputs[i]; output.column >= 0 {
-			result = e.slots[output.column]
+	for i := range p.steps {
+		step := &p.steps[i]
+		if step.eval == nil {
+			if columns := input[e.starts[step.from]:e.starts[step.to]]; len(columns) <= value.MaxStringLength {
+				dst = append(dst, columns...)
+			} else {
+				dst = e.appendEach(dst, step.result, columns)
+			}
+		} else if result := step.eval(e); len(result) > 0 && len(result) < 0x7f && e.problem == nil {
+			dst = append(append(dst, byte(len(result)+1)), result...)
 		} else {
-			result = output.eval(e)
-		}
-		if size := len(result) + 1; size > 1 && size < 0x80 && e.problem == nil {
-			dst = append(append(dst, byte(size)), result...)
-		} else {
-			dst = e.appendUnusual(dst, i, result)
+			dst = e.appendChecked(dst, step.result, result)
 		}
 	}
 	if len(e.faults) == 0 {
@@ -82,9 +85,19 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 	return dst, true, e.faults
 }
 
-// appendUnusual appends a result that is NULL, empty or long, or that failed.
-func (e *Evaluator) appendUnusual(dst []byte, output int, result []byte) []byte {
-	if len(result) > value.MaxStringLength && e.program.outputs[output].limited {
+// appendEach appends packed values as the results from one on.
+func (e *Evaluator) appendEach(dst []byte, output int, values []byte) []byte {
+	for ; len(values) > 0; output++ {
+		var result []byte
+		result, values = row.Next(values)
+		dst = e.appendChecked(dst, output, result)
+	}
+	return dst
+}
+
+// appendChecked appends any result: it may be NULL or long, or have failed.
+func (e *Evaluator) appendChecked(dst []byte, output int, result []byte) []byte {
+	if len(result) > value.MaxStringLength && e.program.limited[output] {
 		e.checkLengths(&e.program.results[output].Type, result, tooLong)
 	}
 	if e.problem != nil {
@@ -93,14 +106,21 @@ func (e *Evaluator) appendUnusual(dst []byte, output int, result []byte) []byte 
 	return appendValue(dst, result)
 }
 
-// unpack finds the payloads of a row's leading values. It is row.Next, without a call for a short value.
-func unpack(payloads [][]byte, values []byte) {
-	for i := range payloads {
-		if size := int(int8(values[0])); size > 0 {
-			payloads[i], values = values[1:size], values[size:]
+// unpack finds the columns of a row. A first byte of 1 to 127 is the size of a whole value, which spares a call.
+func (e *Evaluator) unpack(input []byte) {
+	operands := e.program.operands
+	at, ends, slots := 0, e.starts[1:len(operands)+1], e.slots[:len(operands)]
+	for i, operand := range operands {
+		if size := int(int8(input[at])); size > 0 {
+			if operand {
+				slots[i] = input[at+1 : at+size]
+			}
+			at += size
 		} else {
-			payloads[i], values = row.Next(values)
+			payload, rest := row.Next(input[at:])
+			slots[i], at = payload, len(input)-len(rest)
 		}
+		ends[i] = at
 	}
 }
 

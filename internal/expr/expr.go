@@ -49,21 +49,22 @@ type Result struct {
 // Program is a compiled Spec. It is safe for concurrent use.
 type Program struct {
 	results []Result
-	outputs []output
+	steps   []step
 	filter  eval // nil keeps every row
-	used    []bool
-	// width is the number of leading input columns that hold all the used ones.
-	width int
-	// slots is the number of values that an Evaluator keeps: the input columns, then those of compiler.share.
+	// limited says of each result that its strings must be short enough for a table.
+	limited []bool
+	// used marks the input columns that are needed. operands, which ends at the last of
+	// them, marks those that are evaluated and not only copied.
+	used, operands []bool
+	// slots is the number of values that an Evaluator keeps: the input columns, then those of site.share.
 	slots int
 }
 
-// output makes one result: it is an input column, or else -1 and evaluated.
-type output struct {
-	column int
-	eval   eval
-	// limited says that its strings must be short enough for a table.
-	limited bool
+// step makes the results from one on. It evaluates one, or, without eval, copies the input columns [from, to).
+type step struct {
+	result   int
+	eval     eval
+	from, to int
 }
 
 // Compile checks the names and types of a Spec. Its errors have the class Usage, and hold
@@ -84,9 +85,8 @@ func Compile(spec Spec) (*Program, error) {
 		if spec.Target != nil {
 			n = c.at(tree).store(n, spec.Target[i])
 		}
-		limited := spec.Target != nil && !slices.Contains(spec.LongStrings, i)
-		p.outputs = append(p.outputs, output{eval: n.eval, column: n.column, limited: limited})
-		p.results = append(p.results, Result{Name: c.title(tree), Type: concrete(n.typ), Column: n.column})
+		p.add(n, c.title(tree))
+		p.limited = append(p.limited, spec.Target != nil && !slices.Contains(spec.LongStrings, i))
 	}
 	if spec.Where != nil {
 		p.filter = c.at(spec.Where).condition(c.compile(spec.Where)).eval
@@ -94,13 +94,39 @@ func Compile(spec Spec) (*Program, error) {
 	if c.err != nil {
 		return nil, failure.Usage.Mark(c.err)
 	}
-	p.used, p.slots = c.used, c.slots
-	for column, used := range p.used {
-		if used {
-			p.width = column + 1
+	p.slots = c.slots
+	p.chooseColumns(c.mentions)
+	return p, nil
+}
+
+func (p *Program) add(n node, name string) {
+	switch last := len(p.steps) - 1; {
+	case n.column < 0:
+		p.steps = append(p.steps, step{result: len(p.results), eval: n.eval})
+	case last >= 0 && p.steps[last].eval == nil && p.steps[last].to == n.column:
+		p.steps[last].to++
+	default:
+		p.steps = append(p.steps, step{result: len(p.results), from: n.column, to: n.column + 1})
+	}
+	p.results = append(p.results, Result{Name: name, Type: concrete(n.typ), Column: n.column})
+}
+
+// chooseColumns takes the number of times that each input column is named.
+func (p *Program) chooseColumns(mentions []int) {
+	copies := make([]int, len(mentions))
+	for _, result := range p.results {
+		if result.Column >= 0 {
+			copies[result.Column]++
 		}
 	}
-	return p, nil
+	width := 0
+	for column, count := range mentions {
+		p.used, p.operands = append(p.used, count > 0), append(p.operands, count > copies[column])
+		if count > 0 {
+			width = column + 1
+		}
+	}
+	p.operands = p.operands[:width]
 }
 
 // Results describes each of Spec.Select.

@@ -125,6 +125,24 @@ func TestOnlyTheFailingResultsAreNull(t *testing.T) {
 	}
 }
 
+func TestColumnsPassThroughInAnyOrder(t *testing.T) {
+	const long, middling = "lpad('', 32001)", "lpad('', 200)"
+	evaluator := compile(t, expr.Spec{
+		Input:       columns(t, "a STRING, b STRING, c STRING, d STRING, e STRING"),
+		Select:      parse(t, "b", "c", "d", "a", "length(c)", "b", "a"),
+		Target:      columns(t, "b STRING, c STRING, d STRING, a STRING, n INT, b2 STRING, a2 STRING"),
+		LongStrings: []int{1},
+	}).NewEvaluator()
+	got, _, faults := evaluator.Append(nil, rowOf(t, "''", "NULL", middling, "'d'", "'e'"))
+	if !bytes.Equal(got, rowOf(t, "NULL", middling, "'d'", "''", "200", "NULL", "''")) || faults != nil {
+		t.Errorf("got %q, %v", got, faults)
+	}
+	got, _, faults = evaluator.Append(nil, rowOf(t, "'a'", "'b'", long, long))
+	if !bytes.Equal(got, rowOf(t, "'b'", long, "NULL", "'a'", "32001", "'b'", "'a'")) || len(faults) != 1 || faults[0].Output != 2 {
+		t.Errorf("got %d bytes and %d faults", len(got), len(faults))
+	}
+}
+
 func TestFilter(t *testing.T) {
 	evaluator := compile(t, expr.Spec{Input: columns(t, "n INT"), Select: parse(t, "n"), Where: &parse(t, "6 / n > 2 OR n = 0")[0]}).NewEvaluator()
 	for n, want := range map[string]struct{ kept, fails bool }{"1": {kept: true}, "3": {}, "NULL": {}, "0": {fails: true}} {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/pkg/ddl"
@@ -64,6 +65,8 @@ func knownDifference(sql, cells string, got, spark any, fault expr.Fault) string
 		return "floor, ceil or div past BIGINT"
 	case strings.HasPrefix(fault.Reason, "out of range for DECIMAL") && notFinite:
 		return "NaN or an infinity as a DECIMAL"
+	case fault.Reason == "not valid UTF-8" && !utf8.ValidString(fault.Value):
+		return "BINARY that is not UTF-8"
 	case splitsAtNothing.MatchString(sql) && fault.Reason == "":
 		return "split with a limit keeps the rest"
 	case shortest(got) == shortest(spark):
