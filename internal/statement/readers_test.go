@@ -136,3 +136,16 @@ func TestOtherReadersAgreeAfterEveryKindOfStatement(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherEnginesTableAsASource(t *testing.T) {
+	w := newWarehouse(t)
+	if output, err := exec.Command(os.Getenv("CARBONLOAD_TEST_PYTHON"), "testdata/foreign.py", w.inputs).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	want := []string{`[1,0.5,"2026-01-01 00:00:00","a b/c",null]`, `[3,1.5,"2026-01-03 00:00:00",null,null]`, `[5,2.5,"2026-01-05 00:00:00","d","new"]`}
+	from := " FROM delta.`" + w.inputs + "`"
+	w.wantRows("SELECT *"+from, want...)
+	w.wantRows("CREATE TABLE t AS SELECT *"+from+"; SELECT * FROM t", want...)
+	w.wantRows("INSERT OVERWRITE t SELECT *"+from+" WHERE region = 'd'; SELECT * FROM t", want[2])
+	startOtherReaders(t).agree(w, "CREATE TABLE AS SELECT", []*filter{nil})
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/client"
 	"github.com/carbonload/carbonload/internal/console"
+	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/statement"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
@@ -53,6 +54,12 @@ type result struct {
 	Compactions []statement.Merge
 	Warnings    []string
 	Error       string
+
+	RowsRead     int                                     `json:"rows_read"`
+	RowsLoaded   int                                     `json:"rows_loaded"`
+	RowsRejected int                                     `json:"rows_rejected"`
+	RowsFiltered int                                     `json:"rows_filtered"`
+	BadRecords   struct{ First []coordinator.BadRecord } `json:"bad_records"`
 }
 
 // print runs a script into an output.
