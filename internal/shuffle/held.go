@@ -74,7 +74,11 @@ func (m *Memory) makeRoom(ctx context.Context) error {
 		if err := run.moveToFile(ctx); err != nil {
 			return err
 		}
-		m.drop(run.overflow.locate(run.name))
+		if !m.drop(run.overflow.locate(run.name)) { // it was removed meanwhile, and its name may be used again
+			if err := run.overflow.Remove(context.WithoutCancel(ctx), run.name); err != nil {
+				return err
+			}
+		}
 	}
 }
 
@@ -163,7 +167,8 @@ func (h held) Save(ctx context.Context, name string, size int64, write WriteFunc
 
 // begin returns nil if there is no room for a run.
 func (h held) begin(name string, size int64) *heldRun {
-	m := h.memory
+	m, data := h.memory, newSlabs(size)
+	size = data.roomFor(size)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.size+size+h.spare > m.pool.Size() {
@@ -174,7 +179,7 @@ func (h held) begin(name string, size int64) *heldRun {
 		return nil
 	}
 	m.size += size
-	return &heldRun{data: newSlabs(size), reserved: reserved, name: name, overflow: h.overflow}
+	return &heldRun{data: data, reserved: reserved, name: name, overflow: h.overflow}
 }
 
 // keep adds a finished run, unless a task is waiting for more than the runs leave.

@@ -1,10 +1,13 @@
 package shuffle_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/memory"
@@ -12,6 +15,7 @@ import (
 	"github.com/carbonload/carbonload/internal/shuffle/shuffletest"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/pkg/globalsort"
 )
 
 func onDisk(t *testing.T) shuffle.Shared {
@@ -49,6 +53,59 @@ func TestARemoteRunThatIsCutShortIsLost(t *testing.T) {
 	}
 	_, err = shuffletest.Merge(t.Context(), store, run)
 	shuffletest.WantLost(t, err)
+}
+
+func TestARunInMemoryReservesAllThatItTakes(t *testing.T) {
+	for _, size := range []int64{1, 100, 2 << 20, 2<<20 + 1, 9 << 20} {
+		held := shuffle.NewMemory(memory.NewPool(1 << 30))
+		store, data := held.Store(onDisk(t), 0), make([]byte, size)
+		var before, after runtime.MemStats
+		_, err := store.Save(t.Context(), "a.run", size, func(w io.Writer, _ bool) (globalsort.Run, error) {
+			runtime.ReadMemStats(&before)
+			_, err := w.Write(data)
+			runtime.ReadMemStats(&after)
+			return globalsort.Run{}, err
+		})
+		const overhead = 64 << 10
+		if taken := int64(after.TotalAlloc - before.TotalAlloc); err != nil || taken > held.Size()+overhead {
+			t.Errorf("a run of %d bytes takes %d and has reserved %d; %v", size, taken, held.Size(), err)
+		}
+	}
+}
+
+// slowToCreate calls meanwhile just before it makes a file.
+type slowToCreate struct {
+	storage.Store
+	meanwhile func()
+}
+
+func (s slowToCreate) Create(ctx context.Context, location string, options storage.CreateOptions) (storage.Writer, error) {
+	s.meanwhile()
+	return s.Store.Create(ctx, location, options)
+}
+
+// A task that starts again with more memory gives its runs the same names, and a load that ends deletes its folder.
+func TestARunThatGoesWhileItMovesLeavesNoFile(t *testing.T) {
+	for _, how := range []string{"removed", "forgotten"} {
+		const size = 16 << 20
+		held, overflow := shuffle.NewMemory(memory.NewPool(size)), onDisk(t)
+		var store shuffle.Store
+		overflow.Files = slowToCreate{overflow.Files, func() {
+			if how == "forgotten" {
+				held.Forget(overflow.Folder)
+			} else if err := store.Remove(t.Context(), "a.run"); err != nil {
+				t.Error(err)
+			}
+		}}
+		store = held.Store(overflow, 0)
+		run, err := shuffletest.Save(t.Context(), store, "a.run", 10)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := held.Reserve(t.Context(), size); err != nil || !overflow.IsGone(t.Context(), run) {
+			t.Errorf("a run that was %s has a file; %v", how, err)
+		}
+	}
 }
 
 func TestRunsInMemoryMakeRoomForATask(t *testing.T) {

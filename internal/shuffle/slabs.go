@@ -18,6 +18,9 @@ type slabs struct {
 
 func newSlabs(expected int64) *slabs { return &slabs{each: min(max(expected, 1), maxSlab)} }
 
+// roomFor returns what would be allocated for a file of this size.
+func (s *slabs) roomFor(size int64) int64 { return (size + s.each - 1) / s.each * s.each }
+
 func (s *slabs) allocated() int64 { return int64(len(s.parts)) * s.each }
 
 func (s *slabs) Write(data []byte) (int, error) {
