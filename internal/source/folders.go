@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
@@ -21,10 +22,11 @@ func (in *Input) FolderValue(column Column) ([]byte, error) {
 	switch isText := column.Type.Kind == schema.String || column.Type.Kind == schema.Binary; {
 	case !found:
 		return nil, nil
-	case text == nullFolder, text == "" && (column.EmptyIsNull || !isText):
+	case text == nullFolder, text == "" && (column.EmptyIsNull || !isText), slices.Contains(in.spec.CSV.NullIf, text):
 		return row.AppendNull(nil), nil
-	}
-	if kind := column.Type.Kind; kind == schema.Date || kind == schema.Timestamp {
+	case column.Type.Kind == schema.String && !utf8.ValidString(text):
+		return nil, FormatErrorf(0, "column %s comes from the name of a folder, but %q is not valid UTF-8; rename the folder, or make the column BINARY", column.Name, text)
+	case !isText && !column.Type.Kind.Complex():
 		scalar := value.NewScalar(column.Type)
 		for _, notation := range in.folderTimes {
 			if packed, problem := notation.Append(nil, &scalar, []byte(text)); problem == value.Fine {
@@ -34,17 +36,17 @@ func (in *Input) FolderValue(column Column) ([]byte, error) {
 	}
 	packed, err := value.Parse(nil, column.Type, text)
 	if err != nil {
-		return nil, FormatErrorf(0, "column %s comes from the name of a folder, but %v; rename the folder, or give the column another type", column.Name, err)
+		return nil, FormatErrorf(0, "column %s comes from the name of a folder, but %v; rename the folder, give the column another type or, if it means NULL, add it to NULL_IF", column.Name, err)
 	}
 	return packed, nil
 }
 
-// folderTimes returns the ways to read a date or a timestamp in a folder's name. ISO 8601 comes first,
-// since Hive and Spark write that whatever the files hold.
+// folderTimes returns the ways to read a value in a folder's name. ISO 8601 comes first and LOCALE has no say,
+// since Hive and Spark name folders alike whatever the files hold.
 func (s *Spec) folderTimes() (notations []*value.Notation, err error) {
 	for _, options := range []value.Options{
 		{TimeZone: s.TimeZone},
-		{TimeZone: s.TimeZone, DateFormat: s.CSV.DateFormat, TimestampFormat: s.CSV.TimestampFormat},
+		{TimeZone: s.TimeZone, Cast: s.CSV.Cast, DateFormat: s.CSV.DateFormat, TimestampFormat: s.CSV.TimestampFormat},
 	} {
 		notation, err := value.NewNotation(options)
 		if err != nil {
