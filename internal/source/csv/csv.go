@@ -58,7 +58,7 @@ func compile(spec source.Spec) (_ *format, err error) {
 		options.Quote = ""
 	}
 	options.MaxColumns = min(cmp.Or(options.MaxColumns, maxFields), maxFields)
-	if f.encoding, err = findEncoding(options.Encoding); err != nil {
+	if f.encoding, err = source.FindEncoding(options.Encoding); err != nil {
 		return nil, err
 	}
 	if f.encoding == nil {

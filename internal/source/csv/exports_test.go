@@ -55,6 +55,8 @@ func TestExports(t *testing.T) {
 		{"sep with no header", "\"sep=;\"\na;b\nc;d\n", options("header", "false"), two, ""},
 		{"sep within SKIP_HEADER", "sep=;\nx;y\na;b\nc;d\n", options("header", "false", "skip_header", "2"), two, ""},
 		{"sep that lies", "sep=;\ncode,label\na,b\nc,d\n", nil, two, `the sep= line names ";"`},
+		{"sep with empty fields", "sep=;; \na;b\nsep=;;\nc;d\n", options("header", "false"), two, "repeat the header: 1"},
+		{"the header's letters", "code,label\nlobel,cade\n", nil, "<lobel> <cade>", ""},
 		{"no sep line", "sep=;,b\n", options("header", "false"), "<sep=;> <b>", ""},
 		{"long delimiter", "Stock: May\ncode::label\n7:01:::b\n\"::\"::\n", options("delimiter", "::"), "<7:01> <:b>|<::> <>", "1 title line"},
 		{"long delimiter, no header", "a:b||c|d\n", options("delimiter", "||", "header", "false"), "<a:b> <c|d>", ""},
@@ -187,5 +189,30 @@ func TestAdviceNamesOptionsThatReadTheFile(t *testing.T) {
 		if all, _, err = sourcetest.Load(t, sourcetest.Spec(t, itemColumns, mended), "data.csv", c.text); err != nil || len(all.Kept) != 1 || len(all.Bad) > 0 {
 			t.Errorf("%q under %v: got %q, faults %+v, %v", c.text, mended, all.Kept, all.Bad, err)
 		}
+	}
+}
+
+func TestAJoinedHeaderInAnotherOrderFailsUnderEveryAction(t *testing.T) {
+	for _, columns := range []string{"low STRING, high STRING", "low INT, high INT"} {
+		for _, second := range []string{"high,low", "\uFEFF\"high\",\"low\""} {
+			for _, action := range []string{"fail", "ignore", "force"} {
+				for name, stored := range storedForms(t, "low,high\n1,2\n"+second+"\r\n4,3\n") {
+					_, _, err := sourcetest.Load(t, sourcetest.Spec(t, columns, options("bad_records_action", action)), name, stored)
+					sourcetest.RequireBadInput(t, err, "line 3", "another order")
+				}
+			}
+		}
+	}
+}
+
+func TestARowThatSpellsSomeColumnsIsNoHeader(t *testing.T) {
+	spec := sourcetest.Spec(t, "city STRING, state STRING, zip STRING", options("missing_columns", "null"))
+	for _, text := range []string{"kind\ntown\ncity\nfarm\n", "from,to\ntown,farm\ncity,state\nfarm,town\n"} {
+		_, _, err := sourcetest.Load(t, spec, "in.csv", text)
+		sourcetest.RequireBadInput(t, err, "header")
+	}
+	all, _, err := sourcetest.Load(t, spec, "in.csv", "Places,\ncity,state\nReno,NV\n")
+	if err != nil || !slices.Equal(all.Kept, []string{"<Reno> <NV> NULL"}) {
+		t.Errorf("below a title: got %q, %v", all.Kept, err)
 	}
 }

@@ -48,6 +48,15 @@ func (i *inspection) lineOf(record *lex.Record, scanner *lex.Scanner, d *lex.Dia
 	return l
 }
 
+func (l *line) filledFields() (count int) {
+	for _, name := range l.names {
+		if name != "" {
+			count++
+		}
+	}
+	return count
+}
+
 func (l *line) better(than *line) bool {
 	switch {
 	case than == nil:
@@ -108,6 +117,7 @@ func (l *line) isSettled(needed int) bool {
 func (i *inspection) nearestHeader(dialect *lex.Dialect, needed []string) (best *line, err error) {
 	scanner := i.format.scanHead(i.head, i.head.offset, dialect)
 	defer scanner.Close()
+	widest := 0 // the most fields with text in a line so far
 	for titles := 0; scanner.Line() < headerLines || titles == 0; {
 		record := scanner.Next()
 		if record == nil {
@@ -119,12 +129,14 @@ func (i *inspection) nearestHeader(dialect *lex.Dialect, needed []string) (best 
 		l := i.lineOf(record, scanner, dialect)
 		l.titles, l.exact = titles, containsAll(l.names, needed)
 		titles++
+		belowRows := widest >= len(l.names)
+		widest = max(widest, l.filledFields())
 		if i.isCutShort(dialect.Delimiter()) && l.holdsDelimiter || !l.exact && best != nil && best.match.Found >= min(len(needed), len(l.names)) {
 			continue
 		}
 		l.match = i.in.Match(l.names)
-		if m := &l.match; len(m.Missing) == 0 && m.Found == 1 && len(needed) > 1 && len(l.names) > 1 && l.titles > 0 {
-			continue // more likely a row with one value that spells a column
+		if m := &l.match; len(m.Missing) == 0 && m.Found < len(needed) && l.titles > 0 && (belowRows || m.Found == 1 && len(l.names) > 1) {
+			continue // more likely a row whose values spell some columns
 		}
 		if l.better(best) {
 			best = l

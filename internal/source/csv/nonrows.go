@@ -2,12 +2,12 @@ package csv
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"regexp"
+	"slices"
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/csv/lex"
+	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -21,6 +21,8 @@ const (
 	commentLine
 	blankLine
 	repeatedHeader
+	// reorderedHeader has the names of the header in another order, so the rows below it would fill the wrong columns.
+	reorderedHeader
 	endOfData
 )
 
@@ -33,10 +35,13 @@ const endMarker = `\.`
 var sepLine = regexp.MustCompile(`^(?i:sep=([^\r\n])|"sep=([^\r\n])")`)
 
 // suspectStarts marks the bytes that a record other than a dataRecord can start with. One look at it clears most rows.
-func (f *format) suspectStarts(l *layout) (suspect [256]bool) {
+func (f *format) suspectStarts(l *layout, columns []source.Column) (suspect [256]bool) {
 	starts := " \t\r\n" + f.options.LineSeparator + f.options.Comment + l.Delimiter[:1] + utf8Mark[:1]
 	if l.Header != nil {
 		starts += f.options.Quote + string(l.Header.Start[:min(1, len(l.Header.Start))])
+		if !slices.ContainsFunc(columns, refusesNames) { // otherwise a reordered header is found among the bad records
+			starts += string(l.Header.Initials)
+		}
 	}
 	if l.Announced != "" {
 		starts += `sS"`
@@ -50,6 +55,12 @@ func (f *format) suspectStarts(l *layout) (suspect [256]bool) {
 	return suspect
 }
 
+// refusesNames reports whether a column makes a bad record of any header.
+func refusesNames(c source.Column) bool {
+	kind := c.Type.Kind
+	return c.Constant == nil && kind != schema.String && kind != schema.Binary && !kind.Complex()
+}
+
 func (f *format) kindOf(record *lex.Record, l *layout, d *lex.Dialect) recordKind {
 	if record.IsComment() {
 		return commentLine
@@ -59,9 +70,11 @@ func (f *format) kindOf(record *lex.Record, l *layout, d *lex.Dialect) recordKin
 	}
 	text := bytes.TrimPrefix(record.Content(), []byte(utf8Mark))
 	switch {
-	case l.Header != nil && l.Header.starts(text, d) && bytes.Equal(f.digestUnmarked(record, d), l.Header.Digest):
+	case l.Header != nil && l.Header.starts(text, d) && bytes.Equal(digestOf(f.unmarkedFields(record, d)), l.Header.Digest):
 		return repeatedHeader
-	case l.Announced != "" && len(text) <= len(`"sep="`)+len(l.Announced) && announced(text, d) == l.Announced:
+	case l.Header != nil && l.Header.weighs(text, d) && l.Header.hasNames(f.unmarkedFields(record, d)):
+		return reorderedHeader
+	case l.Announced != "" && len(text) <= len(`"sep="`)+len(l.Announced)*(1+l.Fields) && announced(text, d) == l.Announced:
 		return repeatedHeader
 	case string(text) == endMarker && f.options.Dialect == schema.PostgresText:
 		return endOfData
@@ -72,68 +85,23 @@ func (f *format) kindOf(record *lex.Record, l *layout, d *lex.Dialect) recordKin
 }
 
 // announced returns the delimiter that the first line of text names, if that is a sep= line.
+// Empty fields may follow, as a spreadsheet leaves them.
 func announced(text []byte, d *lex.Dialect) string {
 	found := sepLine.FindSubmatch(text)
-	if found == nil || len(found[0]) < len(text) && d.LineEnd(text[len(found[0]):]) == 0 {
+	if found == nil {
 		return ""
 	}
-	return string(found[1]) + string(found[2])
-}
-
-// digestUnmarked is digestOf for a record that may start with a byte order mark, which hides an opening quote from the lexer.
-func (f *format) digestUnmarked(record *lex.Record, d *lex.Dialect) []byte {
-	if text, marked := bytes.CutPrefix(record.Content(), []byte(utf8Mark)); marked {
-		scanner := f.scanText(text, d)
-		defer scanner.Close()
-		if record = scanner.Next(); record == nil {
-			return nil
-		}
+	delimiter := string(found[1]) + string(found[2])
+	if rest := bytes.TrimLeft(text[len(found[0]):], delimiter+" "); len(rest) > 0 && d.LineEnd(rest) == 0 {
+		return ""
 	}
-	return digestOf(record, d)
+	return delimiter
 }
 
-// fingerprint identifies a header, however it is quoted, in little enough room for a plan of a million files.
-type fingerprint struct {
-	// Start holds its first bytes, quotes aside.
-	Start  []byte `json:"start"`
-	Digest []byte `json:"digest"`
-}
-
-func fingerprintOf(record *lex.Record, d *lex.Dialect) *fingerprint {
-	const startSize = 12
-	p := &fingerprint{Digest: digestOf(record, d)}
-	for _, c := range record.Content() {
-		if len(p.Start) < startSize && int(c) != d.OpeningQuote() {
-			p.Start = append(p.Start, c)
-		}
-	}
-	return p
-}
-
-func (p *fingerprint) starts(text []byte, d *lex.Dialect) bool {
-	rest := p.Start
-	for _, c := range text {
-		switch {
-		case len(rest) == 0:
-			return true
-		case c == rest[0]:
-			rest = rest[1:]
-		case int(c) != d.OpeningQuote():
-			return false
-		}
-	}
-	return len(rest) == 0
-}
-
-func digestOf(record *lex.Record, d *lex.Dialect) []byte {
-	const size = 12
-	var fields, scratch []byte
-	for i := range record.Len() {
-		text, _ := d.Unquote(record.Field(i), &scratch)
-		fields = append(binary.AppendUvarint(fields, uint64(len(text))), text...)
-	}
-	sum := sha256.Sum256(fields)
-	return sum[:size]
+// reorderedError fails a load under every action, since passing over the line would not mend the rows below it.
+func (s *scan) reorderedError(record *lex.Record) error {
+	return source.FormatErrorf(s.firstLine+record.Line+1, "the line %q has the header's names in another order, so the rows below it would fill the wrong columns; "+
+		"load the joined files separately or, if it is a row, drop the header with SKIP_HEADER and name the fields with FILEHEADER", value.Excerpt(record.Content()))
 }
 
 // readPastEnd reads what follows PostgreSQL's end marker. Only the blank lines and comments of a dump may,

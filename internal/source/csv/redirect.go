@@ -48,7 +48,7 @@ func (f *format) Footer(ctx context.Context, in *source.Input, memory int64) ([]
 	}
 	f = f.of(&l)
 	bottom := f.fillerLines(f.options.SkipFooter)
-	if len(bottom) >= footerLimit {
+	if len(bottom) >= source.FooterLimit {
 		bottom = bytes.Repeat(f.lineEnd(), f.options.SkipFooter)
 	}
 	if f.encoding == nil {

@@ -79,7 +79,7 @@ func (s *scan) prepare() (err error) {
 		return failure.Internal.Errorf("%q was inspected under other options: %w", s.in.File.Location, err)
 	}
 	read, unused := s.layout.divideFields(s.in.Columns)
-	s.unused, s.suspect = unused, s.format.suspectStarts(&s.layout)
+	s.unused, s.suspect = unused, s.format.suspectStarts(&s.layout, s.in.Columns)
 	s.projector = s.in.NewProjector()
 	s.packer, err = s.format.rules.NewPacker(s.dialect, s.in.Columns, read)
 	return failure.Usage.Mark(err)
@@ -184,6 +184,8 @@ func (s *scan) take(record *lex.Record, decodable bool, scanner *lex.Scanner) er
 		s.passed.blank++
 	case repeatedHeader:
 		s.passed.headers++
+	case reorderedHeader:
+		return s.reorderedError(record)
 	case endOfData:
 		return cmp.Or(s.flush(), s.readPastEnd(scanner))
 	case commentLine:
@@ -275,6 +277,9 @@ func (s *scan) original(record *lex.Record) ([]byte, error) {
 
 // reject passes on a bad record. Its original bytes may have been looked up already.
 func (s *scan) reject(record *lex.Record, fault *source.BadRecord, raw []byte) (err error) {
+	if s.format.kindOf(record, &s.layout, s.dialect) == reorderedHeader {
+		return s.reorderedError(record)
+	}
 	var lineEnd []byte
 	if len(record.Raw()) == len(record.Content()) {
 		lineEnd = s.format.lineEnd()

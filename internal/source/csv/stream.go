@@ -64,7 +64,7 @@ func (f *format) streamMemory(decompressor int64) int64 {
 		decompressor *= 2
 	}
 	if f.options.SkipFooter > 0 {
-		return decompressor + footerMemory
+		return decompressor + source.FooterMemory
 	}
 	return decompressor
 }

@@ -45,9 +45,9 @@ func (p *packer) failFlaw(v *valueType, text []byte) {
 	case t.Flaw == token.UnpairedSurrogate:
 		p.fail(v, text, t.Flaw.String(), `an escape from \ud800 to \udfff is half a character; add the other half, or remove it`)
 	case t.Transcoded:
-		p.fail(v, text, "not valid UTF-16", `convert the file to UTF-8, or write U+FFFD as \ufffd`)
+		p.fail(v, text, "not valid in the file's encoding", `check ENCODING, convert the file to UTF-8, or write U+FFFD as \ufffd`)
 	default:
-		p.fail(v, text, t.Flaw.String(), "convert the file to UTF-8")
+		p.fail(v, text, t.Flaw.String(), "name the file's encoding with ENCODING")
 	}
 	p.tokens.Flaw = token.None
 }
@@ -92,6 +92,12 @@ func lineFault(t *token.Scanner, start, end int) *source.BadRecord {
 	bad := &source.BadRecord{Value: value.Excerpt(line), Reason: "a cut line", Hint: "the line ends before its value does; complete it, or " + cutHint}
 	if t.ErrorAt < start+len(line) {
 		bad.Reason, bad.Hint = "not valid JSON", fmt.Sprintf("at byte %d of the record, %s", t.ErrorAt-start+1, explainSyntax(t, end))
+	}
+	switch first := bytes.TrimSpace(line); {
+	case bytes.HasPrefix(first, []byte("```")):
+		bad.Hint = "it is a Markdown fence; SKIP_HEADER and SKIP_FOOTER drop a file's first and last lines"
+	case !bytes.ContainsAny(first, "{}[]") && bytes.ContainsAny(first, ",;\t"):
+		bad.Hint += "; if the file is CSV, set FILEFORMAT='csv'"
 	}
 	return bad
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/json/token"
 	"github.com/carbonload/carbonload/pkg/row"
@@ -24,14 +23,11 @@ const (
 
 // Inspect learns a file's layout by scanning its first records, and more until one has a column.
 func (f *format) Inspect(ctx context.Context, in *source.Input, memory int64) (found source.Inspection, err error) {
-	if f.options.SkipHeader > 0 || f.options.SkipFooter > 0 {
-		return found, failure.Usage.Errorf("SKIP_HEADER and SKIP_FOOTER do not apply to JSON; remove them, and pass over such lines with BAD_RECORDS_ACTION")
-	}
 	stream, err := in.Stream(ctx, peekSize, memory)
 	if err != nil {
 		return found, err
 	}
-	l, text, err := recognize(in.File, stream)
+	l, text, err := f.recognize(in.File, stream)
 	if err != nil {
 		return found, err
 	}
@@ -43,18 +39,15 @@ func (f *format) Inspect(ctx context.Context, in *source.Input, memory int64) (f
 	}
 	s.learnKeys(&l)
 	found.Warnings = extraWarnings(l.Extra)
-	if f.options.Encoding != "" && !l.UTF16 {
-		found.Warnings = append(found.Warnings, "ENCODING has no effect on JSON, which is read as UTF-8")
-	}
-	if in.File.Compressed() || l.Array || l.UTF16 || s.notLines {
+	if in.File.Compressed() || l.Array || l.Transcoded || f.dropsLines() || s.notLines {
 		found.Access = source.Sequential
 	}
-	found.Layout, found.DecoderMemory = l, stream.Memory()
+	found.Layout, found.DecoderMemory = l, stream.Memory()+f.footerMemory()
 	return found, nil
 }
 
 // recognize tells the encoding and the framing of a stream by its first bytes, and returns all its text.
-func recognize(file source.File, stream io.Reader) (l layout, text io.Reader, err error) {
+func (f *format) recognize(file source.File, stream io.Reader) (l layout, text io.Reader, err error) {
 	head, text, err := peek(stream)
 	if err != nil {
 		return l, nil, err
@@ -62,14 +55,14 @@ func recognize(file source.File, stream io.Reader) (l layout, text io.Reader, er
 	if advice := source.NotText(file, head); advice != "" {
 		return l, nil, source.FormatErrorf(0, "the file is not JSON text: %s", advice)
 	}
-	if l.UTF16 = bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")); l.UTF16 {
-		if head, text, err = peek(l.decode(text)); err != nil {
-			return l, nil, err
-		}
+	l.Transcoded = bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) ||
+		f.encoding != nil && !bytes.HasPrefix(head, []byte(byteOrderMark))
+	if head, text, err = peek(f.dropLines(f.decode(text, &l))); err != nil {
+		return l, nil, err
 	}
 	if source.LooksBinary(head) || len(head) >= 4 && bytes.Count(head[:4], []byte{0}) >= 2 && len(bytes.Trim(head[:4], "\x00")) > 0 {
 		return l, nil, source.FormatErrorf(0, "the file is not JSON text: it starts with binary data; if it is compressed, "+
-			"give it its codec's extension, and if it is UTF-16 without a byte order mark or UTF-32, convert it to UTF-8")
+			"give it its codec's extension, if it is UTF-16 without a byte order mark, set ENCODING, and if it is UTF-32, convert it to UTF-8")
 	}
 	l.Array = startsArray(bytes.TrimPrefix(head, []byte(byteOrderMark)))
 	return l, text, nil

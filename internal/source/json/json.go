@@ -5,8 +5,9 @@
 package json
 
 import (
-	"context"
 	"encoding/json"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
@@ -26,6 +27,7 @@ const maxLevels = 1 + schema.MaxNesting
 type format struct {
 	options           schema.CSVOptions
 	force, extraFails bool
+	encoding          encoding.Encoding // nil for UTF-8
 	// quoted reads strings, and bare all else: a JSON number has a decimal point in any LOCALE.
 	quoted, bare *value.Notation
 }
@@ -33,6 +35,9 @@ type format struct {
 func newFormat(spec source.Spec) (_ source.Format, err error) {
 	f := &format{options: spec.CSV, force: spec.Force, extraFails: spec.ExtraFails}
 	f.options.TimeZone = spec.TimeZone
+	if f.encoding, err = source.FindEncoding(f.options.Encoding); err != nil {
+		return nil, err
+	}
 	if f.quoted, err = value.NewNotation(f.options); err != nil {
 		return nil, err
 	}
@@ -42,14 +47,12 @@ func newFormat(spec source.Spec) (_ source.Format, err error) {
 	return f, err
 }
 
-// Header implements source.Format. Records name their own keys, so they need none.
-func (*format) Header(context.Context, *source.Input, int64) ([]byte, error) { return nil, nil }
-
 // layout is what the start of a file shows.
 type layout struct {
 	// Array says that the records are the elements of one array.
 	Array bool `json:"array,omitempty"`
-	UTF16 bool `json:"utf16,omitempty"`
+	// Transcoded says that the text is not in UTF-8, by its byte order mark or else by ENCODING.
+	Transcoded bool `json:"transcoded,omitempty"`
 	// Exact has a bit for each member.id that a key names, case aside. No other spelling then stands for it.
 	Exact []byte `json:"exact,omitempty"`
 	// Own holds the places of the columns that a folder names, but that a record has too.

@@ -119,7 +119,7 @@ func TestFraming(t *testing.T) {
 		{name: "two arrays", text: `[{"id":1}][{"id":2}]`, fails: "text follows the array"},
 		{name: "an array as the first line", text: lines(`[1]`, `{"id":2}`), rows: "NULL NULL;2 NULL", bad: "1 not a JSON object"},
 		{name: "UTF-16", text: utf16, rows: "NULL <é🌿>;NULL <x>"},
-		{name: "half a UTF-16 pair", text: strings.Replace(utf16, "\x3f\xdf", "a\x00", 1), rows: "NULL NULL;NULL <x>", bad: "1 s not valid UTF-16"},
+		{name: "half a UTF-16 pair", text: strings.Replace(utf16, "\x3f\xdf", "a\x00", 1), rows: "NULL NULL;NULL <x>", bad: "1 s not valid in the file's encoding"},
 		{name: "UTF-16 without a mark", text: utf16[2:], fails: "UTF-16"},
 		{name: "not text", text: "\xd0\xcf\x11\xe0", fails: "not JSON text"},
 		{name: "pretty after lines", text: head + lines(`{`, ` "s": [`, `  {"id": 5}`, ` ]`, `}`, `{"id":1}`), rows: headRows + "NULL <[\n  {\"id\": 5}\n ]>;1 NULL"},
@@ -261,4 +261,23 @@ func TestLongRecords(t *testing.T) {
 	f := sourcetest.MustInspect(t, spec, "in.json", head+record(source.MaxRecordSize+1))
 	_, err := f.Reader.Scan(t.Context(), f.File, source.Request{End: f.File.Size, MaxRecord: size}, sourcetest.Discard{})
 	sourcetest.RequireBadInput(t, err, "limit of 64 MiB")
+}
+
+func TestEncodingAndSkippedLines(t *testing.T) {
+	skip := options{"skip_header": "2", "skip_footer": "1"}
+	long := strings.Repeat("x", 5000)
+	for _, e := range []example{
+		{name: "lines", options: skip, text: "\uFEFF" + long + "\r\n\n{\"id\":1}\n{\"id\":2}\n{\"id\":3}\n", rows: "1 NULL;2 NULL"},
+		{name: "an array", options: skip, file: "in.json.gz", text: sourcetest.Gzip("Here:\n```json\n[{\"id\":1},\n{\"id\":2}]\n```"), rows: "1 NULL;2 NULL"},
+		{name: "nothing left", options: skip, text: "{\"id\":1}\n{\"id\":2}"},
+		{name: "Latin-1", options: options{"encoding": "latin1"}, text: "{\"s\":\"\xe9\"}", rows: "NULL <é>"},
+		{name: "a mark overrides", options: options{"encoding": "latin1"}, text: "\uFEFF{\"s\":\"é\"}", rows: "NULL <é>"},
+		{name: "unmarked UTF-16", options: options{"encoding": "UTF-16LE"}, text: "{\x00}\x00", rows: "NULL NULL"},
+	} {
+		t.Run(e.name, e.check)
+	}
+	all, _, err := sourcetest.Load(t, sourcetest.Spec(t, "id INT", skip), "in.json", "a\nb\n{\"id\":1}\n{\"id\":\"x\"}\nc\n")
+	if err != nil || len(all.Bad) != 1 || all.Bad[0].Line != 4 {
+		t.Errorf("got %+v, %v; want one bad record, in line 4", all.Bad, err)
+	}
 }

@@ -1,7 +1,6 @@
 package json
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/pkg/row"
@@ -59,7 +55,7 @@ func (f *format) newScan(in *source.Input, l layout, sink source.Sink) *scan {
 
 func (s *scan) open(text io.Reader, origin int64, maxRecord int) {
 	s.window.open(text, origin, maxRecord)
-	s.window.tokens.Transcoded = s.layout.UTF16
+	s.window.tokens.Transcoded, s.window.lines = s.layout.Transcoded, int64(s.format.options.SkipHeader)
 }
 
 func (s *scan) close() {
@@ -116,9 +112,10 @@ func (s *scan) readChunk(ctx context.Context, request source.Request) error {
 }
 
 func (s *scan) readStream(ctx context.Context, request source.Request) error {
-	text := s.in.ReadAhead(ctx, request.Memory, s.layout.decode, request.Progress)
+	decode := func(stream io.Reader) io.Reader { return s.format.decode(stream, &s.layout) }
+	text := s.in.ReadAhead(ctx, max(0, request.Memory-s.format.footerMemory()), decode, request.Progress)
 	defer text.Close()
-	s.open(text, 0, request.MaxRecord)
+	s.open(s.format.dropLines(text), 0, request.MaxRecord)
 	s.report.End = s.in.File.Size
 	return s.readAll()
 }
@@ -128,14 +125,6 @@ func (s *scan) readAll() error {
 		return s.readArray()
 	}
 	return s.readLines(math.MaxInt64)
-}
-
-// decode returns a file's text as UTF-8.
-func (l *layout) decode(stream io.Reader) io.Reader {
-	if !l.UTF16 {
-		return stream
-	}
-	return transform.NewReader(bufio.NewReaderSize(stream, source.StreamBuffer), unicode.BOMOverride(transform.Nop))
 }
 
 // keep ends the record that the packer has made a row of in data, and that lies in the window up to
