@@ -95,7 +95,8 @@ func valueFolders(file File) map[string]string {
 	for _, folder := range segments[:len(segments)-1] {
 		isArchive := file.Holder != nil && strings.HasSuffix(folder, memberMark)
 		if name, _, found := strings.Cut(folder, "="); found && !isArchive {
-			folders[PlainName(unescapeFolder(name))] = folder
+			name = unescapeFolder(name)
+			folders[PlainName(name)], folders[LegalName(name)] = folder, folder
 		}
 	}
 	return folders

@@ -27,11 +27,13 @@ type Match struct {
 }
 
 // Match finds the columns among the names of a file's fields, in any case. If that leaves some out, it
-// tries again by PlainName. It changes nothing, so each line that may be a header can be tried.
+// tries again by PlainName and by the names that inference gives.
+// It changes nothing, so each line that may be a header can be tried.
 func (in *Input) Match(names []string) Match {
 	m, needed := in.matchBy(strings.ToLower, names)
-	if m.Found < needed && !in.spec.OwnBlocks {
-		if again, _ := in.matchBy(in.plainUnlessColumn(), names); again.Found > m.Found {
+	if (m.Found < needed || m.Ambiguous != nil) && !in.spec.OwnBlocks {
+		again, _ := in.matchBy(in.plainUnlessColumn(), in.withInferredNames(names))
+		if again.Found > m.Found || again.Found == m.Found && m.Ambiguous != nil && again.Ambiguous == nil {
 			m = again
 		}
 	}

@@ -69,6 +69,9 @@ func NewReader(store storage.Store, spec Spec, drivers ...Driver) (*Reader, erro
 // A fault past which the file cannot be read is a *FormatError. A scan that is not proven gives
 // up with ErrUnproven rather than read far past its end.
 func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink) (Report, error) {
+	if r.spec.Guess != nil {
+		sink = guessAdviser{sink, r.spec.Guess}
+	}
 	request.End = min(request.End, file.Size)
 	request.Proven = request.Proven || request.Start == 0
 	request.MaxRecord = cmp.Or(request.MaxRecord, MaxRecordSize)

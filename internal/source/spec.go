@@ -16,6 +16,8 @@ type Spec struct {
 	PartitionColumns int
 	// LongStrings holds places in Columns.
 	LongStrings []int
+	// Guess is set if the types of the input were inferred from a part of it.
+	Guess *Guess
 	// Constants gives, by name, the columns that are not read from the input, as value.Parse takes them. Nil is NULL.
 	Constants map[string]*string
 	// FileFormat is the name of the Driver of every file, or empty to go by each one's name and first bytes.
@@ -57,6 +59,8 @@ type Column struct {
 	Unused bool
 	// Long admits strings of any length.
 	Long bool
+	// Guessed rejects a value that the type would alter, such as 007 in a BIGINT.
+	Guessed bool
 	// EmptyIsNull turns an empty string into NULL.
 	EmptyIsNull bool
 }
@@ -70,6 +74,7 @@ func (s *Spec) columnsOf(file File) ([]Column, error) {
 		}
 		columns[i] = Column{Name: column.Name, Type: column.Type, Constant: constant, EmptyIsNull: i >= len(columns)-s.PartitionColumns}
 	}
+	s.Guess.mark(columns)
 	for _, place := range s.LongStrings {
 		columns[place].Long = true
 	}

@@ -41,6 +41,9 @@ func (n *Notation) Hint(p Problem, t schema.Type, text string) string {
 	if p == TooLong {
 		return LongStringHint
 	}
+	if p == Inexact {
+		return "make the column STRING"
+	}
 	if fitting := n.fittingOptions(t, text); len(fitting) > 0 {
 		return "it would fit " + strings.Join(fitting, " or ")
 	}

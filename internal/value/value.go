@@ -30,7 +30,7 @@ const (
 	Malformed
 	OutOfRange
 	TooLong
-	// Inexact is a number that the type holds only rounded. Only AppendExact minds that.
+	// Inexact is a number that the type holds only rounded. Only AppendExact and Scalar.Unaltered mind that.
 	Inexact
 )
 
@@ -46,6 +46,8 @@ type Scalar struct {
 	Type schema.Type
 	// Long admits strings of any length.
 	Long bool
+	// Unaltered makes Inexact of any text that Notation.Alters.
+	Unaltered bool
 	// Largest is the largest value of an integer type, and 0 for any other.
 	Largest uint64
 
@@ -117,6 +119,9 @@ func (n *Notation) Verbatim(kind schema.Kind) bool {
 // Append packs a scalar. The result means nothing unless the Problem is Fine.
 // The caller has trimmed the text, and vouches for the encoding of a string.
 func (n *Notation) Append(dst []byte, s *Scalar, text []byte) ([]byte, Problem) {
+	if s.Unaltered {
+		return n.appendUnaltered(dst, *s, text)
+	}
 	switch kind := s.Type.Kind; kind {
 	case schema.String:
 		if !s.Long && IsLong(text) {

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,12 +82,15 @@ func (p *packer) parseKey(v *valueType, previous *key, at int) (*key, int) {
 	return k, next
 }
 
-// newKey matches a spelling with a member: by its name in any case, or else by source.PlainName.
+// newKey matches a spelling with a member: by its name in any case, by source.PlainName, or by a name that inference gives.
 func (p *packer) newKey(v *valueType, spelling []byte) *key {
 	o, name := v.object, string(token.AppendUnescaped(nil, spelling))
 	k := &key{next: &unknownKey, path: v.path + name, member: o.byName[strings.ToLower(name)]}
+	if m := o.byName[source.DistinctName(name)]; m != nil {
+		k.member = m
+	}
 	if k.exact = k.member != nil; !k.exact {
-		if m := o.byPlainName()[source.PlainName(name)]; m != nil && !p.layout.isExact(m.id) {
+		if m := cmp.Or(o.byPlainName()[source.PlainName(name)], o.byName[source.LegalName(name)]); m != nil && !p.layout.isExact(m.id) {
 			k.member = m
 		}
 	}

@@ -57,12 +57,26 @@ func (p *packer) recordType(columns []source.Column) *valueType {
 	for i, column := range columns {
 		m := p.addMember(v, column.Name, column.Type, column.Name)
 		m.typ.scalar.Long, m.typ.emptyIsNull = column.Long, column.EmptyIsNull
+		if column.Guessed {
+			m.typ.keepUnaltered()
+		}
 		if column.Constant != nil {
 			v.object.members[i].absent = column.Constant
 			delete(v.object.byName, strings.ToLower(column.Name))
 		}
 	}
 	return v
+}
+
+// keepUnaltered serves a guessed type, in all its parts.
+func (v *valueType) keepUnaltered() {
+	v.scalar.Unaltered = v.scalar.Type.Kind != schema.String
+	for i := range v.parts {
+		v.parts[i].keepUnaltered()
+	}
+	for i := 0; v.object != nil && i < len(v.object.members); i++ {
+		v.object.members[i].typ.keepUnaltered()
+	}
 }
 
 func newObject(members int) *object {

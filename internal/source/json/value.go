@@ -57,7 +57,7 @@ func (p *packer) appendValue(dst []byte, v *valueType, at int) ([]byte, int) {
 	case schema.Decimal, schema.Double:
 		negative := digits.Minus(uint64(text[at]))
 		number, decimals, end, ok := fixedPoint(text, at+negative)
-		if !ok {
+		if !ok || v.scalar.Unaltered && value.MayAlter(v.shortcut, text[at:end]) {
 			break
 		}
 		if v.shortcut == schema.Double {
@@ -72,7 +72,7 @@ func (p *packer) appendValue(dst []byte, v *valueType, at int) ([]byte, int) {
 			break
 		}
 		end := token.PlainEnd(text, at+1)
-		if text[end] != '"' || end == at+1 || text[at+1] == ' ' || text[end-1] == ' ' {
+		if text[end] != '"' || end == at+1 || text[at+1] == ' ' || text[end-1] == ' ' || v.scalar.Unaltered && value.MayAlter(v.shortcut, text[at+1:end]) {
 			break
 		}
 		if number, problem := p.format.quoted.ParseAsInteger(v.shortcut, text[at+1:end]); problem == value.Fine {

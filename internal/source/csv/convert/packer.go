@@ -25,8 +25,8 @@ type step struct {
 	noticed [noticeCount]int64
 }
 
-// guard admits a step's shortcut only for fields that NULL_IF, TRIM and escapes leave as they are.
-// Guards run before packFast, so that a load without those options pays nothing for them.
+// guard admits a step's shortcut only for fields that NULL_IF, TRIM, escapes and a guessed type leave as they are.
+// Guards run before packFast, so that a load without those pays nothing for them.
 type guard struct {
 	step     *step
 	shortcut schema.Kind
@@ -85,7 +85,7 @@ func (r *Rules) NewPacker(dialect *lex.Dialect, columns []source.Column, places 
 			return nil, fmt.Errorf("column %s nests too deeply for CSV, which has %d levels of delimiters, of which a MAP takes two; load it from Parquet",
 				column.Name, len(r.complexDelimiters))
 		}
-		v.scalar.Long = column.Long
+		v.scalar.Long, v.scalar.Unaltered = column.Long, column.Guessed && column.Type.Kind != schema.String
 		p.steps[i] = step{typ: v, column: column}
 		if column.Constant == nil {
 			field := read
@@ -109,7 +109,7 @@ func (p *Packer) chooseShortcut(s *step) {
 		return
 	}
 	s.shortcut = kind
-	if len(options.NullIf) > 0 || p.dialect.Escapes() || options.Trim && kind == schema.String {
+	if len(options.NullIf) > 0 || p.dialect.Escapes() || options.Trim && kind == schema.String || s.typ.scalar.Unaltered {
 		p.guards = append(p.guards, guard{s, kind})
 	}
 }
@@ -122,7 +122,8 @@ func (p *Packer) applyGuards(r *lex.Record) {
 			text = text[1 : len(text)-1]
 		}
 		g.step.shortcut = g.shortcut
-		if p.rules.nullIf.has(text) || p.dialect.HasEscape(text) || p.rules.options.Trim && len(lex.TrimSpace(text)) < len(text) {
+		if p.rules.nullIf.has(text) || p.dialect.HasEscape(text) || p.rules.options.Trim && len(lex.TrimSpace(text)) < len(text) ||
+			g.step.column.Guessed && value.MayAlter(g.shortcut, text) {
 			g.step.shortcut = 0
 		}
 	}
