@@ -178,7 +178,7 @@ func TestLayouts(t *testing.T) {
 		{name: "Latin-1", files: csv("caf\xe9\n1\n"), fails: "ENCODING"},
 		{name: "Latin-1 as told", files: csv("caf\xe9\n1\n"), given: options{"encoding": "latin1"}, schema: "cafe BIGINT", rows: "1"},
 		{name: "long text", files: csv("a,b\n1," + long + "\n"), schema: two, rows: "1 <" + long + ">"},
-		{name: "binary", files: csv(strings.Repeat("\x00\x01\x02\xff", 2000)), fails: "not CSV text"},
+		{name: "binary", files: csv(sourcetest.Gzip(plain)), fails: "not CSV text"},
 		{name: "blank", files: csv("\n\n"), fails: "no columns"},
 		{name: "only a header", files: csv("id,name\n"), schema: "id STRING, name STRING"},
 
