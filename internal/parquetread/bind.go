@@ -3,6 +3,7 @@ package parquetread
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -44,6 +45,9 @@ func (r *Reader) bindMembers(group *node, wanted []Column, prefix string) ([]*fi
 		name := strings.ToLower(child.name)
 		byName[name] = append(byName[name], child)
 	}
+	if r.options.Aliases != nil && prefix != "" {
+		byName = withAliases(byName, group, r.options.Aliases)
+	}
 	fields := make([]*field, len(wanted))
 	used := make(map[*node]bool, len(wanted))
 	for i, column := range wanted {
@@ -71,6 +75,17 @@ func (r *Reader) bindMembers(group *node, wanted []Column, prefix string) ([]*fi
 		}
 	}
 	return fields, nil
+}
+
+func withAliases(byName map[string][]*node, group *node, aliases func(string) []string) map[string][]*node {
+	all := map[string][]*node{}
+	for _, child := range group.children {
+		for _, alias := range aliases(child.name) {
+			all[alias] = append(all[alias], child)
+		}
+	}
+	maps.Copy(all, byName)
+	return all
 }
 
 func (r *Reader) bind(n *node, t schema.Type, path string) (*field, error) {

@@ -40,6 +40,8 @@ type Options struct {
 	Scratch string
 	// MissingIsNull reads a column or struct member that the file lacks as NULL.
 	MissingIsNull bool
+	// Aliases, if set, returns the other names that a struct member answers to, where none has the wanted name itself.
+	Aliases func(name string) []string
 	// Cast admits a number into any numeric column, and an integer into a BOOLEAN. A value that would change is a Fault.
 	Cast bool
 	// Zone applies to timestamps that the file marks as local. It also stands for the zone of

@@ -51,8 +51,9 @@ type inference struct {
 }
 
 type namesOfFile struct {
-	file  source.File
-	names []string
+	file source.File
+	// members counts, for each column, those of its structs.
+	members map[string]int
 }
 
 // Files infers the columns of listed files. The reader has the given options, which are also parsed, and no columns.
@@ -144,16 +145,16 @@ func (n *inference) sample(ctx context.Context, file source.File, total int64) e
 	}
 	s.Record.noteClashes()
 	n.record.merge(&s.Record)
-	var names []string
+	members := map[string]int{}
 	for _, m := range s.Record.object.members {
-		names = append(names, m.name())
+		members[m.name()] = m.shape.countMembers()
 		n.files[m.name()]++
 	}
 	if len(n.files) > schema.MaxColumns {
 		return failure.BadInput.Errorf("%q brings the columns past the limit of %d; give a schema with those to load", file.Location, schema.MaxColumns)
 	}
 	if !s.SparseRecords {
-		n.dense = append(n.dense, namesOfFile{file, names})
+		n.dense = append(n.dense, namesOfFile{file, members})
 	}
 	n.sampled, n.partial = n.sampled+1, n.partial || s.Partial
 	n.warn(s.Warnings...)
@@ -220,25 +221,30 @@ func (n *inference) isGiven(name string) bool {
 // admitMissing settles MISSING_COLUMNS if a file lacks some of the columns, or of their members.
 func (n *inference) admitMissing(columns []schema.Column) {
 	for _, own := range n.dense {
-		has := map[string]bool{}
-		for _, name := range own.names {
-			has[name] = true
-		}
-		for _, folder := range source.FoldersOf(own.file) {
-			has[source.LegalName(folder.Name)] = true
-		}
+		folders := source.FoldersOf(own.file)
 		var missing []string
 		for _, column := range columns {
-			if !has[column.Name] {
+			count, has := own.members[column.Name]
+			has = has || slices.ContainsFunc(folders, func(f source.Folder) bool { return source.LegalName(f.Name) == column.Name })
+			if !has || count < countMembers(column.Type) {
 				missing = append(missing, column.Name)
 			}
 		}
 		if len(missing) > 0 && !n.isGiven("missing_columns") {
 			n.settled["missing_columns"] = "NULL"
-			n.warn(fmt.Sprintf("the files have different columns, and those that a file lacks are NULL: %q lacks %s", own.file.Location, source.QuoteSome(missing)))
+			n.warn(fmt.Sprintf("the files have different columns, and what a file lacks is NULL: %q lacks all or part of %s", own.file.Location, source.QuoteSome(missing)))
 			return
 		}
 	}
+}
+
+func countMembers(t schema.Type) (count int) {
+	for _, field := range t.Fields {
+		if count += countMembers(field.Type); t.Kind == schema.Struct {
+			count++
+		}
+	}
+	return count
 }
 
 // spellOptions writes further arguments of read_files.

@@ -177,6 +177,20 @@ func (s *Shape) noteClashes() {
 	}
 }
 
+// countMembers counts those of all the objects in a shape.
+func (s *Shape) countMembers() (count int) {
+	if s.element != nil {
+		count += s.element.countMembers()
+	}
+	if s.entry != nil {
+		count += s.entry.value.countMembers()
+	}
+	for i := 0; s.object != nil && i < len(s.object.members); i++ {
+		count += 1 + s.object.members[i].shape.countMembers()
+	}
+	return count
+}
+
 func (m *member) name() string {
 	name := source.LegalName(m.spelling)
 	if m.clashes && name != m.spelling {

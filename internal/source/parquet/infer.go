@@ -24,3 +24,8 @@ func (*format) Sample(_ context.Context, in *source.Input, sample *infer.Sample)
 	sample.Partial = false
 	return nil
 }
+
+// inferredNames returns those that inference may give to a member of a struct.
+func inferredNames(name string) []string {
+	return []string{source.LegalName(name), source.DistinctName(name)}
+}

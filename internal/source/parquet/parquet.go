@@ -63,7 +63,7 @@ type layout struct {
 func (*format) Header(context.Context, *source.Input, int64) ([]byte, error) { return nil, nil }
 
 func (f *format) open(in *source.Input, memory int64, scratch string) (*parquetread.Reader, error) {
-	options := parquetread.Options{Memory: memory, Scratch: scratch, MissingIsNull: f.missingIsNull, Cast: f.cast, Zone: f.zone}
+	options := parquetread.Options{Memory: memory, Scratch: scratch, MissingIsNull: f.missingIsNull, Cast: f.cast, Zone: f.zone, Aliases: inferredNames}
 	choose := func(names []string) ([]parquetread.Column, error) { return chooseColumns(in, names) }
 	reader, err := parquetread.OpenChoosing(in, in.File.Size, choose, options)
 	if _, ok := errors.AsType[*parquetread.MissingColumnError](err); ok {
