@@ -15,6 +15,7 @@ type reportJSON struct {
 	Deleted     []string     `json:"deleted_segments,omitempty"`
 	Pruning     *pruningJSON `json:"pruning,omitempty"`
 	CreateTable string       `json:"create_table,omitempty"`
+	Options map[string]string `json:"options,omitempty"`
 	Message     string       `json:"message,omitempty"`
 	Seconds     float64      `json:"seconds"`
 	Warnings    []string     `json:"warnings"`
@@ -82,7 +83,7 @@ func reportJSONOf(report statement.Report) reportJSON {
 	case statement.SegmentsDeleted:
 		object.Deleted = outcome.IDs
 	case statement.Suggested:
-		object.CreateTable = outcome.CreateTable
+		object.CreateTable, object.Options = outcome.CreateTable, outcome.Options
 	case statement.Explained:
 		object.Pruning = &pruningJSON{countJSON(outcome.Blocks), countJSON(outcome.Blocklets), countJSON(outcome.Pages)}
 	}

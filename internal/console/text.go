@@ -40,6 +40,17 @@ func (t *Text) Row(cells []any) error {
 	return t.grid.add(cells)
 }
 
+func (t *Text) suggestion(suggested statement.Suggested) {
+	t.sql("\n" + suggested.CreateTable)
+	var options []string
+	for _, name := range slices.Sorted(maps.Keys(suggested.Options)) {
+		options = append(options, fmt.Sprintf("'%s'='%s'", strings.ToUpper(name), strings.ReplaceAll(suggested.Options[name], "'", "''")))
+	}
+	if len(options) > 0 {
+		t.line("-- LOAD DATA reads these files so with OPTIONS (%s)", strings.Join(options, ", "))
+	}
+}
+
 func (t *Text) sql(text string) {
 	for line := range strings.Lines(text) {
 		t.line("%s", strings.TrimSuffix(line, "\n"))
@@ -62,7 +73,7 @@ func (t *Text) Done(report statement.Report) error {
 	}
 	t.grid = nil
 	if suggested, ok := report.Outcome.(statement.Suggested); ok {
-		t.sql("\n" + suggested.CreateTable)
+		t.suggestion(suggested)
 	} else if report.Outcome != nil {
 		t.line("%s", message(report))
 	}

@@ -21,6 +21,8 @@ type Load struct {
 	Blocks *table.Contents
 	// Query, if not nil, makes the columns that are not Static out of those of the input, which may then be empty.
 	Query *expr.Spec
+	// Guess is set if the types of the query's input were inferred from a part of it.
+	Guess *source.Guess
 	// Static gives the text of the partition columns that the statement fixes. Nil is NULL.
 	Static    map[string]*string
 	Overwrite bool

@@ -21,7 +21,7 @@ import (
 func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
 	err := j.planRows(load.Static, load.Query)
-	if err == nil {
+	if j.plan.Input.Guess = load.Guess; err == nil {
 		err = j.planBadRecords()
 	}
 	if err == nil {

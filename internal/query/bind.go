@@ -89,7 +89,11 @@ func (q *Query) bindExpressions() error {
 	}
 	q.columns = nil
 	for i, result := range q.program.Results() {
-		q.columns = append(q.columns, schema.Column{Name: cmp.Or(aliases[i], result.Name), Type: result.Type})
+		column := schema.Column{Name: cmp.Or(aliases[i], result.Name), Type: result.Type}
+		if result.Column >= 0 {
+			column.Comment = q.spec.Input[result.Column].Comment
+		}
+		q.columns = append(q.columns, column)
 	}
 	return nil
 }
@@ -169,6 +173,8 @@ type Target struct {
 	Places []int
 	// LongStrings holds places in Columns.
 	LongStrings []int
+	// Exists says that the columns' types were chosen by somebody, and not taken from this query.
+	Exists bool
 }
 
 // Into makes the query give a target's rows, with its types. It fails if a column cannot be converted to its own.
@@ -187,7 +193,7 @@ func (q *Query) Into(target Target) error {
 			q.spec.Select = append(q.spec.Select, selected[place])
 		}
 	}
-	if err := q.compile(q.from.Columns); err != nil || q.from.Files == nil || !q.from.Files.Guessed {
+	if err := q.compile(q.from.Columns); err != nil || q.from.Files == nil || !q.from.Files.Untyped || !target.Exists {
 		return err
 	}
 	return q.readAsTarget()
@@ -217,9 +223,10 @@ func (q *Query) readAsTarget() error {
 	input := slices.Clone(q.spec.Input)
 	for i, types := range targets {
 		if len(types) == 1 && !program.Uses(i) && readsAs(input[i].Type.Kind, types[0].Kind) {
-			input[i].Type = types[0]
+			input[i].Type, q.retyped = types[0], append(q.retyped, input[i].Name)
 		}
 	}
+	slices.Sort(q.retyped)
 	return q.compile(input)
 }
 

@@ -16,6 +16,7 @@ import (
 func (q *Query) readFiles(ctx context.Context, take func(*matches) error) error {
 	spec := source.SpecOf(q.from.Files.Options)
 	spec.Columns, spec.Query, spec.Force, spec.LongStrings = q.columns, &q.spec, false, q.spec.LongStrings
+	spec.Guess = q.Guess()
 	for i := 0; q.spec.Target == nil && i < len(q.columns); i++ {
 		spec.LongStrings = append(spec.LongStrings, i)
 	}
@@ -26,10 +27,11 @@ func (q *Query) readFiles(ctx context.Context, take func(*matches) error) error 
 	var removeCopies func()
 	reader.Spooler, removeCopies = source.NewLocalSpooler(q.store, q.options.Scratch)
 	defer removeCopies()
-	listed, err := q.listFiles(ctx, reader.Spooler)
+	listed, warnings, err := q.from.Files.List(ctx, q.store, reader.Spooler)
 	if err != nil {
 		return err
 	}
+	q.warn(warnings)
 	var passed source.Warnings
 	defer func() { q.warn(passed.Texts()) }()
 	// A query that reaches its LIMIT early need not look at every file.
@@ -53,21 +55,6 @@ func (q *Query) readFiles(ctx context.Context, take func(*matches) error) error 
 		}
 	}
 	return nil
-}
-
-func (q *Query) listFiles(ctx context.Context, spooler *source.Spooler) (files []source.File, err error) {
-	if paths := q.from.Files.Paths; len(paths) > 0 {
-		var warnings []string
-		if files, warnings, err = source.List(ctx, q.store, paths); err != nil {
-			return nil, err
-		}
-		q.warn(warnings)
-	}
-	if q.from.Files.Stdin == nil {
-		return files, nil
-	}
-	piped, err := spooler.CopyStandardInput(ctx, q.from.Files.Stdin)
-	return append(files, piped), err
 }
 
 func (q *Query) warn(warnings []string) {

@@ -55,6 +55,8 @@ type Query struct {
 	// program is spec, compiled. It is nil if a table's columns and the conditions say all.
 	spec    expr.Spec
 	program *expr.Program
+	// retyped names the inferred columns that are read as their targets' types.
+	retyped []string
 
 	// read holds the table's columns that are passed on, and after them those that only conditions need.
 	read     []schema.Column
@@ -94,6 +96,33 @@ func (q *Query) Columns() []schema.Column {
 
 // Spec returns what a load must compute to give the rows of a query that went Into a target.
 func (q *Query) Spec() *expr.Spec { return new(q.spec) }
+
+// Guess returns what a load of files must know of their inferred types, or nil.
+func (q *Query) Guess() *source.Guess {
+	if q.from.Files.Guess == nil {
+		return nil
+	}
+	guess := *q.from.Files.Guess
+	guess.Exempt = q.retyped
+	return &guess
+}
+
+// LongStrings names the columns of the result that are, unchanged, among the source's LongStrings.
+func (q *Query) LongStrings() (names []string) {
+	for i, column := range q.columns {
+		origin := column.Name
+		if q.program != nil {
+			origin = ""
+			if place := q.program.Results()[i].Column; place >= 0 {
+				origin = q.spec.Input[place].Name
+			}
+		}
+		if slices.Contains(q.from.LongStrings, origin) {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
 
 // Pruned returns the table without the blocks that the log rules out, and how many rows it knows those to have.
 func (q *Query) Pruned() (kept *table.Contents, droppedRows int64) {

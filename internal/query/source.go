@@ -10,6 +10,8 @@ import (
 // Source is what a query reads: a table, some files, or else one row without columns.
 type Source struct {
 	Columns []schema.Column
+	// LongStrings names those of them that are known to need LONG_STRING_COLUMNS.
+	LongStrings []string
 	Table   *table.Contents
 	Files   *Files
 }
@@ -21,11 +23,27 @@ type Files struct {
 	// Stdin, if not nil, is one more file.
 	Stdin   io.Reader
 	Options schema.LoadOptions
-	// Guessed says that the columns' types were inferred from text, so that a column may as well be read as another type.
-	Guessed bool
+
+	// Inference sets the rest. Settled holds what it added to the options, and Guess is nil if it saw every record.
+	Settled map[string]string
+	Guess   *source.Guess
+	// Untyped says that the files hold only text, so that a column may as well be read as another type.
+	Untyped bool
+}
+
+// List finds the files. Stdin comes last, as a copy in the spooler.
+func (f *Files) List(ctx context.Context, store storage.Store, spooler *source.Spooler) (files []source.File, warnings []string, err error) {
+	if len(f.Paths) > 0 {
+		files, warnings, err = source.List(ctx, store, f.Paths)
+	}
+	if err != nil || f.Stdin == nil {
+		return files, warnings, err
+	}
+	piped, err := spooler.CopyStandardInput(ctx, f.Stdin)
+	return append(files, piped), warnings, err
 }
 
 // Table returns a table's rows as a source.
 func Table(contents *table.Contents) Source {
-	return Source{Columns: contents.Columns, Table: contents}
+	return Source{Columns: contents.Columns, LongStrings: contents.LongStrings, Table: contents}
 }

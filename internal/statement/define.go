@@ -66,10 +66,7 @@ func (s *script) createTableLike(ctx context.Context, like *ddl.CreateTableLike,
 	if err != nil {
 		return fmt.Errorf("the model %s: %w", like.Model, err)
 	}
-	properties := map[string]string{}
-	maps.Copy(properties, definition.Properties)
-	maps.Copy(properties, like.Properties)
-	definition.Properties = properties
+	definition.Properties = merged(definition.Properties, like.Properties)
 	definition, warnings, err := schema.Define(definition)
 	if err != nil {
 		return failure.Usage.Mark(err)
@@ -129,6 +126,19 @@ func defineFrom(columns []schema.Column, create *ddl.CreateTableAs) (definition 
 		}
 	}
 	return definition, names, nil
+}
+
+// withLongStrings lets these columns of a new table be long, unless its definition says otherwise.
+func withLongStrings(definition schema.Table, names []string) schema.Table {
+	if len(names) == 0 {
+		return definition
+	}
+	long := definition
+	long.Properties = merged(map[string]string{"long_string_columns": strings.Join(names, ",")}, definition.Properties)
+	if _, _, err := schema.Define(long); err != nil { // One of them is to be sorted by, say.
+		return definition
+	}
+	return long
 }
 
 // locationOf resolves a LOCATION clause, which may be absent. A table in a folder of the warehouse has that

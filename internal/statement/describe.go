@@ -119,9 +119,16 @@ func (s *script) describeSource(ctx context.Context, describe *ddl.DescribeSourc
 	// The columns keep their order, so that INSERT ... SELECT * fills the table.
 	suggested := schema.Table{Columns: slices.Clone(from.Columns)}
 	for i, column := range suggested.Columns {
-		suggested.Columns[i].Name = source.PlainName(column.Name)
+		if suggested.Columns[i].Name = strings.ToLower(column.Name); !schema.ValidName(column.Name) {
+			suggested.Columns[i].Name = source.LegalName(column.Name)
+		}
 	}
-	report.Outcome = Suggested{ddl.FormatCreateTable(ddl.TableName{Name: tableNameFor(describe.Source)}, suggested, "") + ";"}
+	name := ddl.TableName{Name: tableNameFor(describe.Source)}
+	outcome := Suggested{CreateTable: ddl.FormatCreateTable(name, withLongStrings(suggested, from.LongStrings), "") + ";"}
+	if from.Files != nil {
+		outcome.Options = from.Files.Settled
+	}
+	report.Outcome = outcome
 	return s.showColumns(from.Columns, partitionBy)
 }
 

@@ -87,7 +87,7 @@ func (s *script) insertRows(ctx context.Context, insert *ddl.Insert, selected se
 	}
 	request.Query = q.Spec()
 	if from.Files != nil {
-		request.Paths, request.Stdin = from.Files.Paths, from.Files.Stdin
+		request.Paths, request.Stdin, request.Guess = from.Files.Paths, from.Files.Stdin, q.Guess()
 		request.Options.FileFormat, request.Options.CSV = from.Files.Options.FileFormat, from.Files.Options.CSV
 		return s.runLoad(ctx, request, report)
 	}
@@ -108,6 +108,7 @@ func targetOf(insert *ddl.Insert, request coordinator.Load, values []string) (ta
 	if err != nil {
 		return target, failure.Usage.Mark(err)
 	}
+	target.Exists = !request.Table.IsDraft()
 	for place, column := range definition.AllColumns() {
 		if _, fixed := request.Static[column.Name]; fixed {
 			continue
@@ -165,7 +166,7 @@ func (s *script) createTableAs(ctx context.Context, create *ddl.CreateTableAs, r
 			return nil, err
 		}
 		insert := *create.Insert
-		draft, err := s.draftFor(ctx, create, &insert, selected.query.Columns(), report)
+		draft, err := s.draftFor(ctx, create, &insert, selected.query, report)
 		if err != nil {
 			return nil, err
 		}
@@ -186,11 +187,11 @@ func (s *script) createTableAs(ctx context.Context, create *ddl.CreateTableAs, r
 }
 
 // draftFor defines the table that a query's columns make, and sets the names by which the insert fills it.
-func (s *script) draftFor(ctx context.Context, create *ddl.CreateTableAs, insert *ddl.Insert, columns []schema.Column, report *Report) (*table.Snapshot, error) {
-	definition, names, err := defineFrom(columns, create)
+func (s *script) draftFor(ctx context.Context, create *ddl.CreateTableAs, insert *ddl.Insert, q *query.Query, report *Report) (*table.Snapshot, error) {
+	definition, names, err := defineFrom(q.Columns(), create)
 	var warnings []string
 	if err == nil {
-		definition, warnings, err = schema.Define(definition)
+		definition, warnings, err = schema.Define(withLongStrings(definition, q.LongStrings()))
 	}
 	if err != nil {
 		return nil, failure.Usage.Errorf("%s: %w", valuesPos(insert), err)

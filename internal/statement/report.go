@@ -103,8 +103,12 @@ type Staged struct {
 	Bytes int64
 }
 
-// Suggested is the outcome of DESCRIBE for files: a statement that creates a table for their rows.
-type Suggested struct{ CreateTable string }
+// Suggested is the outcome of DESCRIBE for files: a statement that creates a table for their rows,
+// and the options that a LOAD into it needs besides those that were given.
+type Suggested struct {
+	CreateTable string
+	Options map[string]string
+}
 
 // NothingToCompact is the outcome of a MINOR or MAJOR compaction for which no segments qualify.
 type NothingToCompact struct{ Major bool }

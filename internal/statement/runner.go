@@ -56,6 +56,8 @@ type script struct {
 	// defaults holds the load options that SET has chosen, and views the temporary ones, each by name.
 	defaults map[string]string
 	views    map[string]ddl.Files
+	// afterStatement holds what is to be undone, last first, when the present statement ends.
+	afterStatement []func()
 }
 
 // Run carries out the statements in order and stops at the first failure. The error keeps
@@ -118,6 +120,10 @@ func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 	if report.Err = context.Cause(ctx); report.Err == nil {
 		report.Err = failure.Catch(func() error { return s.dispatch(ctx, statement, &report) })
 	}
+	for _, undo := range slices.Backward(s.afterStatement) {
+		undo()
+	}
+	s.afterStatement = nil
 	if errors.Is(report.Err, context.Canceled) || errors.Is(report.Err, context.DeadlineExceeded) {
 		report.Err = withCause(ctx, report.Err)
 	}

@@ -29,21 +29,26 @@ func (s *script) set(set *ddl.Set, report *Report) error {
 	return nil
 }
 
-// loadOptions lays each set of given options over the last, and the first over what SET has chosen.
+// loadOptions lays the given options over what SET has chosen.
 // As in CarbonData, the target's own properties beat SET. The warnings are about the given options.
-func (s *script) loadOptions(target schema.Table, given ...map[string]string) (schema.LoadOptions, []string, error) {
-	all, own := maps.Clone(s.defaults), map[string]string{}
+func (s *script) loadOptions(target schema.Table, given map[string]string) (schema.LoadOptions, []string, error) {
+	all := maps.Clone(s.defaults)
 	maps.DeleteFunc(all, func(name, _ string) bool { return target.Properties[name] != "" })
 	isLocal := strings.EqualFold(all["sort_scope"], string(schema.LocalSort))
 	if target.Properties["sort_columns"] == "" || isLocal && len(target.PartitionBy) > 0 {
 		delete(all, "sort_scope") // It is meant for the script's other tables.
 	}
-	for _, options := range given {
-		maps.Copy(own, options)
-	}
-	maps.Copy(all, own)
-	options, warnings, err := schema.ParseLoadOptions(all)
-	_, ownWarnings, _ := schema.ParseLoadOptions(own)
+	options, warnings, err := schema.ParseLoadOptions(merged(all, given))
+	_, ownWarnings, _ := schema.ParseLoadOptions(given)
 	warnings = slices.DeleteFunc(warnings, func(warning string) bool { return !slices.Contains(ownWarnings, warning) })
 	return options, warnings, failure.Usage.Mark(err)
+}
+
+// merged lays each set of options or properties over those before it.
+func merged(layers ...map[string]string) map[string]string {
+	all := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(all, layer)
+	}
+	return all
 }

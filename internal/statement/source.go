@@ -19,16 +19,7 @@ import (
 func (s *script) openSource(ctx context.Context, from ddl.Source, closing map[string]string, report *Report) (query.Source, error) {
 	switch from = s.tableOrPath(ctx, from); {
 	case from.Files != nil:
-		options, warnings, err := s.loadOptions(schema.Table{}, fileOptionsIn(closing), from.Files.Options)
-		if err != nil {
-			return query.Source{}, err
-		}
-		s.warn(report, warnings...)
-		files := &query.Files{Options: options}
-		if files.Paths, files.Stdin, err = s.inputs("read_files", from.Files.Paths); err != nil {
-			return query.Source{}, err
-		}
-		return s.withColumns(ctx, files, from.Files, report)
+		return s.openReadFiles(ctx, *from.Files, closing, report)
 	case from.Delta != "":
 		return s.openDelta(ctx, from.Delta)
 	case from.Table.Name == "":
@@ -85,42 +76,72 @@ func (s *script) openDelta(ctx context.Context, path string) (query.Source, erro
 	return query.Table(contents), nil
 }
 
-// openStaging reads the files as the table says. Of what SET has chosen, only the time zone concerns them, as in Spark.
-func (s *script) openStaging(ctx context.Context, name ddl.TableName, staging *catalog.Staging, closing map[string]string, report *Report) (query.Source, error) {
-	given := map[string]string{"timezone": s.defaults["timezone"]}
-	maps.Copy(given, fileOptionsIn(closing))
-	maps.Copy(given, staging.Files.Options)
-	options, _, err := schema.ParseLoadOptions(given) // CREATE has given the warnings.
-	if err != nil {
-		return query.Source{}, failure.Usage.Mark(err)
+func (s *script) openReadFiles(ctx context.Context, files ddl.Files, closing map[string]string, report *Report) (_ query.Source, err error) {
+	_, warnings, _ := schema.ParseLoadOptions(files.Options) // The parser has checked them.
+	s.warn(report, warnings...)
+	files.Options = merged(s.defaults, fileOptionsIn(closing), files.Options)
+	var stdin io.Reader
+	if files.Paths, stdin, err = s.inputs("read_files", files.Paths); err != nil {
+		return query.Source{}, err
 	}
-	files := &query.Files{Paths: staging.Files.Paths, Options: options}
+	return s.openFiles(ctx, files, stdin, report)
+}
+
+// openStaging reads the files as the table says. Of what SET has chosen, only the time zone concerns them, as in Spark.
+func (s *script) openStaging(ctx context.Context, name ddl.TableName, staging *catalog.Staging, closing map[string]string, report *Report) (_ query.Source, err error) {
+	files := staging.Files
+	files.Options = merged(map[string]string{"timezone": s.defaults["timezone"]}, fileOptionsIn(closing), files.Options)
 	if staging.Copies != "" {
 		if files.Paths, err = s.catalog.Copies(name, staging).Folders(ctx); err != nil {
 			return query.Source{}, err
 		}
 	}
-	return s.withColumns(ctx, files, &staging.Files, report)
+	return s.openFiles(ctx, files, nil, report)
 }
 
-// withColumns completes a source with the columns that were declared, or else with those that the files seem to have.
-func (s *script) withColumns(ctx context.Context, files *query.Files, declared *ddl.Files, report *Report) (query.Source, error) {
-	if len(declared.Columns) > 0 {
-		return query.Source{Columns: slices.Concat(declared.Columns, declared.PartitionBy), Files: files}, nil
-	}
-	columns, err := s.infer(ctx, files, report)
-	for i := range columns {
-		if declared.SparkNames {
-			columns[i].Name = fmt.Sprintf("_c%d", i)
-		}
-		if declared.AllStrings {
-			columns[i].Type = schema.Type{Kind: schema.String}
+// openFiles takes files with absolute paths and all their options. Their columns are those declared, or else inferred.
+func (s *script) openFiles(ctx context.Context, files ddl.Files, stdin io.Reader, report *Report) (query.Source, error) {
+	from := query.Source{Columns: slices.Concat(files.Columns, files.PartitionBy), Files: &query.Files{Paths: files.Paths, Stdin: stdin}}
+	if len(from.Columns) == 0 {
+		if err := s.infer(ctx, &from, files, report); err != nil {
+			return query.Source{}, err
 		}
 	}
-	return query.Source{Columns: columns, Files: files}, err
+	var err error
+	from.Files.Options, _, err = schema.ParseLoadOptions(merged(files.Options, from.Files.Settled))
+	return from, failure.Usage.Mark(err)
 }
 
-// infer returns the columns of some files, and may add to the options what it takes to read them so.
-func (s *script) infer(context.Context, *query.Files, *Report) ([]schema.Column, error) {
-	return nil, failure.Usage.Errorf("the files' columns are not known; declare them, as in read_files('path', schema => 'id INT, name STRING')")
+// infer completes a source from a sample of its files.
+func (s *script) infer(ctx context.Context, from *query.Source, declared ddl.Files, report *Report) error {
+	spooler, removeCopies := source.NewLocalSpooler(s.Store, s.Scratch)
+	s.afterStatement = append(s.afterStatement, removeCopies)
+	files := from.Files
+	listed, _, err := files.List(ctx, s.Store, spooler) // Whoever reads the files gives these warnings.
+	if err != nil {
+		return err
+	}
+	if files.Stdin != nil { // It has been used up, so its copy takes its place.
+		copied, err := s.Store.Open(ctx, listed[len(listed)-1].Holder.Location)
+		if err != nil {
+			return err
+		}
+		s.afterStatement = append(s.afterStatement, func() { _ = copied.Close() })
+		files.Stdin = io.NewSectionReader(copied, 0, copied.Info().Size)
+	}
+	found, err := formats.Infer(ctx, s.Store, spooler, listed, declared.Options)
+	if err != nil {
+		return err
+	}
+	s.warn(report, found.Warnings...)
+	from.Columns, from.LongStrings, files.Settled = found.Columns, found.LongStrings, found.Settled
+	if declared.AllStrings {
+		for i := range from.Columns {
+			from.Columns[i].Type = schema.Type{Kind: schema.String}
+		}
+		return nil
+	}
+	files.Guess = found.Guess
+	files.Untyped = !slices.ContainsFunc(found.Files, func(file source.File) bool { return file.Format == "parquet" })
+	return nil
 }

@@ -15,12 +15,19 @@ type Contents struct {
 	Location string
 	// Columns include those of PartitionBy, and are in the order of SELECT *.
 	Columns, PartitionBy []schema.Column
+	// LongStrings names the columns of LONG_STRING_COLUMNS.
+	LongStrings []string
 	Blocks               []Block
 }
 
 // Contents returns the snapshot's rows.
 func (s *Snapshot) Contents() *Contents {
-	return &Contents{Location: s.Location, Columns: s.Definition.AllColumns(), PartitionBy: s.Definition.PartitionBy, Blocks: s.Blocks}
+	contents := &Contents{Location: s.Location, Columns: s.Definition.AllColumns(), PartitionBy: s.Definition.PartitionBy, Blocks: s.Blocks}
+	settings, _ := s.Definition.Settings() // Reading needs none of them.
+	for _, place := range settings.LongStringColumns {
+		contents.LongStrings = append(contents.LongStrings, contents.Columns[place].Name)
+	}
+	return contents
 }
 
 // Locate returns the absolute location of a block.

@@ -62,6 +62,9 @@ func Draft(ctx context.Context, store storage.Store, location string, definition
 	return newSnapshot(log, delta.Draft(newMetadata(definition)), &sync.Map{})
 }
 
+// IsDraft reports whether the snapshot came from Draft.
+func (s *Snapshot) IsDraft() bool { return s.state.IsDraft() }
+
 func explainTaken(location string, err error) error {
 	switch {
 	case errors.Is(err, delta.ErrDropped):

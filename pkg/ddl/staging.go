@@ -157,7 +157,7 @@ func (p *tableParser) applySparkRules(files *Files, options *pairs) {
 		options.set("trim", p.nameToken, "true")
 	}
 	if len(files.Columns) == 0 {
-		files.SparkNames, files.AllStrings = !header, !isTrue(given["inferschema"])
+		files.AllStrings = !isTrue(given["inferschema"])
 		return
 	}
 	// Declared columns go by position, whatever the header says.

@@ -107,8 +107,7 @@ type Files struct {
 	PartitionBy []schema.Column `json:"partition_by,omitempty"`
 	// Options holds LOAD's file options under lower-case names. They have passed schema.ParseLoadOptions.
 	Options map[string]string `json:"options,omitempty"`
-	// SparkNames calls inferred columns _c0, _c1 and so on, and AllStrings makes each a STRING, as Spark does by default for CSV.
-	SparkNames bool `json:"spark_names,omitempty"`
+	// AllStrings makes each inferred column a STRING, as Spark does by default for CSV.
 	AllStrings bool `json:"all_strings,omitempty"`
 }
 
