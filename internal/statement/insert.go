@@ -75,12 +75,16 @@ func (s *script) selectFor(ctx context.Context, insert *ddl.Insert, report *Repo
 // insertRows loads the rows of a query. Workers compute them, unless only reading in order can tell which they are.
 func (s *script) insertRows(ctx context.Context, insert *ddl.Insert, selected selection, request coordinator.Load, report *Report) error {
 	q, from := selected.query, selected.from
-	target, err := targetOf(insert, request, columnNames(q.Columns()))
+	names := columnNames(q.Columns())
+	target, err := targetOf(insert, request, names)
 	if err == nil {
 		err = q.Into(target)
 	}
 	if err != nil {
 		return err
+	}
+	if insert.Columns == nil && !insert.ByName {
+		s.warnOfOrder(names, columnNames(target.Columns), report)
 	}
 	if insert.Query.Limit >= 0 || from.Table == nil && from.Files == nil {
 		return s.loadComputed(ctx, request, target, q.Run, report)
@@ -143,6 +147,14 @@ func targetOf(insert *ddl.Insert, request coordinator.Load, values []string) (ta
 		}
 	}
 	return target, nil
+}
+
+// warnOfOrder speaks up if the values have the columns' names in another order, which is seldom meant.
+func (s *script) warnOfOrder(values, columns []string, report *Report) {
+	if !slices.Equal(values, columns) && slices.Equal(slices.Sorted(slices.Values(values)), slices.Sorted(slices.Values(columns))) {
+		s.warn(report, fmt.Sprintf("values go to columns by position, so %s fill %s; to go by their names, write BY NAME before SELECT",
+			spell.List(values), spell.List(columns)))
+	}
 }
 
 func valuesPos(insert *ddl.Insert) ddl.Position {
