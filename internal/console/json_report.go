@@ -10,16 +10,16 @@ type reportJSON struct {
 	Table     string           `json:"table,omitempty"`
 	Status    statement.Status `json:"status"`
 	*loadJSON
-	DryRun      bool         `json:"dry_run,omitempty"`
-	Compactions []mergeJSON  `json:"compactions,omitempty"`
-	Deleted     []string     `json:"deleted_segments,omitempty"`
-	Pruning     *pruningJSON `json:"pruning,omitempty"`
-	CreateTable string       `json:"create_table,omitempty"`
-	Options map[string]string `json:"options,omitempty"`
-	Message     string       `json:"message,omitempty"`
-	Seconds     float64      `json:"seconds"`
-	Warnings    []string     `json:"warnings"`
-	Error       string       `json:"error,omitempty"`
+	DryRun      bool              `json:"dry_run,omitempty"`
+	Compactions []mergeJSON       `json:"compactions,omitempty"`
+	Deleted     []string          `json:"deleted_segments,omitempty"`
+	Pruning     *pruningJSON      `json:"pruning,omitempty"`
+	CreateTable string            `json:"create_table,omitempty"`
+	Options     map[string]string `json:"options,omitempty"`
+	Message     string            `json:"message,omitempty"`
+	Seconds     float64           `json:"seconds"`
+	Warnings    []string          `json:"warnings"`
+	Error       string            `json:"error,omitempty"`
 }
 
 type mergeJSON struct {

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/carbonload/carbonload/internal/expr"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )

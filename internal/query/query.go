@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/expr"
+	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"

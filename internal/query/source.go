@@ -1,8 +1,11 @@
 package query
 
 import (
+	"context"
 	"io"
 
+	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -12,8 +15,8 @@ type Source struct {
 	Columns []schema.Column
 	// LongStrings names those of them that are known to need LONG_STRING_COLUMNS.
 	LongStrings []string
-	Table   *table.Contents
-	Files   *Files
+	Table       *table.Contents
+	Files       *Files
 }
 
 // Files are read as LOAD DATA reads them. There may be none.

@@ -135,7 +135,7 @@ func TestPruningAgreesWithExpressions(t *testing.T) {
 func TestLongStringsAreJudgedByTheTarget(t *testing.T) {
 	w := newWarehouse(t)
 	from := fmt.Sprintf("read_files('%s', schema => 's STRING')", w.save("long.csv", "s\n"+strings.Repeat("x", 40000)+"\n"))
-	w.run("CREATE TABLE long TBLPROPERTIES ('long_string_columns'='s') AS SELECT * FROM " + from + "; CREATE TABLE short (s STRING)")
+	w.run("CREATE TABLE inferred AS SELECT * FROM read_files('" + w.inputs + "', header => true); CREATE TABLE long AS SELECT s FROM inferred; CREATE TABLE short (s STRING)")
 	for _, query := range []string{"* FROM " + from, "* FROM long", "* FROM long LIMIT 1", "s || '' FROM long"} {
 		if _, err := w.try("INSERT INTO short SELECT " + query); err == nil || !strings.Contains(err.Error(), "32000") {
 			t.Errorf("%s: %v", query, err)
@@ -206,7 +206,36 @@ func TestReaderFeaturesAreRefusedByName(t *testing.T) {
 }
 
 func TestInsertFromStandardInput(t *testing.T) {
+	for _, options := range []string{"", ", schema => 'id INT'"} {
+		w := newWarehouse(t)
+		w.Stdin = strings.NewReader("id\n1\n2\n")
+		w.wantRows("CREATE TABLE t AS SELECT id * 2 AS n FROM read_files('-'"+options+"); SELECT * FROM t", "[2]", "[4]")
+		if left, err := os.ReadDir(w.Scratch); err != nil || len(left) > 0 {
+			t.Errorf("scratch holds %v; error: %v", left, err)
+		}
+	}
+}
+
+// A value that the sample missed is never altered to suit a guess, but may suit a type that the user chose.
+func TestValueThatInferenceMissed(t *testing.T) {
 	w := newWarehouse(t)
-	w.Stdin = strings.NewReader("id\n1\n2\n")
-	w.wantRows("CREATE TABLE t AS SELECT id * 2 AS n FROM read_files('-', schema => 'id INT'); SELECT * FROM t", "[2]", "[4]")
+	const files = 600
+	for i := range files {
+		w.save(fmt.Sprintf("%04d.csv", i), "id,code\n1,7\n")
+	}
+	from := " FROM read_files('" + w.inputs + "')"
+	for missed := 1; ; missed++ {
+		w.save(fmt.Sprintf("%04d.csv", missed), "id,code\n1,007\n")
+		if w.run("DESCRIBE read_files('" + w.inputs + "')").Rows[1][1] != "STRING" {
+			break
+		}
+		w.save(fmt.Sprintf("%04d.csv", missed), "id,code\n1,7\n")
+	}
+	for _, query := range []string{"CREATE TABLE t AS SELECT *", "CREATE TABLE t AS SELECT code + 1 AS n", "SELECT code"} {
+		if _, err := w.try(query + from); err == nil || !strings.Contains(err.Error(), "schema => 'id BIGINT, code STRING'") {
+			t.Errorf("%s: %v", query, err)
+		}
+	}
+	w.wantRows("CREATE TABLE texts (id INT, code STRING); INSERT INTO texts SELECT *"+from+"; SELECT code FROM texts WHERE code != '7'", `["007"]`)
+	w.wantRows("CREATE TABLE numbers (id BIGINT, code BIGINT); INSERT INTO numbers SELECT *"+from+"; SELECT COUNT(*) FROM numbers WHERE code = 7", fmt.Sprintf("[%d]", files))
 }

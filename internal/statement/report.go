@@ -107,7 +107,7 @@ type Staged struct {
 // and the options that a LOAD into it needs besides those that were given.
 type Suggested struct {
 	CreateTable string
-	Options map[string]string
+	Options     map[string]string
 }
 
 // NothingToCompact is the outcome of a MINOR or MAJOR compaction for which no segments qualify.

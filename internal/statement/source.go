@@ -3,13 +3,15 @@ package statement
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/catalog"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/query"
+	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/formats"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"

@@ -17,7 +17,7 @@ type Contents struct {
 	Columns, PartitionBy []schema.Column
 	// LongStrings names the columns of LONG_STRING_COLUMNS.
 	LongStrings []string
-	Blocks               []Block
+	Blocks      []Block
 }
 
 // Contents returns the snapshot's rows.

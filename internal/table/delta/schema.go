@@ -104,7 +104,9 @@ type schemaDecoder struct {
 var readAs = map[string]string{"float": "double", "timestamp_ntz": "timestamp"}
 
 // DecodeSchema reads a SchemaString. It refuses types and rules that carbonload does not support.
-func DecodeSchema(schemaString string) (Schema, error) { return new(schemaDecoder).decode(schemaString) }
+func DecodeSchema(schemaString string) (Schema, error) {
+	return new(schemaDecoder).decode(schemaString)
+}
 
 // DecodeSchemaToRead is DecodeSchema for a table that will not be written to, whose rules therefore do not matter.
 func DecodeSchemaToRead(schemaString string) (Schema, error) {
