@@ -85,7 +85,7 @@ func (w *runWriter) add(partition int, key, row []byte) error {
 		if err := w.endSlice(); err != nil {
 			return err
 		}
-		w.partition, w.lastKey = partition, nil
+		w.partition = partition
 	}
 	shared := sharedPrefix(w.lastKey, key)
 	rest := key[shared:]
@@ -151,6 +151,7 @@ func (w *runWriter) endFrame() error {
 
 // endSlice ends the last frame of the current partition, and writes its marks.
 func (w *runWriter) endSlice() error {
+	w.lastKey = nil // its memory may be another sorter's by now, and the slice's end gets no mark
 	if err := w.endFrame(); err != nil {
 		return err
 	}
