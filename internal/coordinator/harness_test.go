@@ -45,9 +45,10 @@ type rig struct {
 	*coordinator.Coordinator
 	location string
 	phases   []string
-	// onPhase is called as each phase begins.
-	onPhase func(name string)
-	stop    func()
+	// onPhase is called as each phase begins, and onPhaseEnd as it ends.
+	onPhase    func(name string)
+	onPhaseEnd func()
+	stop       func()
 }
 
 func must(t *testing.T, err error) {
@@ -106,7 +107,12 @@ func (r *rig) Begin(phase string, _ int64, _ string) {
 	}
 }
 func (r *rig) Advance(int64) {}
-func (r *rig) End(bool)      {}
+
+func (r *rig) End(bool) {
+	if r.onPhaseEnd != nil {
+		r.onPhaseEnd()
+	}
+}
 
 func (r *rig) snapshot() *table.Snapshot {
 	r.t.Helper()

@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/scheduler"
@@ -24,27 +25,43 @@ const (
 	leastSampleSplit = 32 << 20
 )
 
-// findBounds has workers sample the input and cut the sample into ranges.
-func (j *job) findBounds(ctx context.Context, ranges int) (bounds task.Bounds, err error) {
-	drawn, err := j.sample(ctx, ranges)
-	if err != nil {
-		return bounds, err
+// findBounds has workers sample the input and cut the sample into ranges. If part of the sample is lost, it draws the same again.
+func (j *job) findBounds(ctx context.Context, ranges int) (task.Bounds, error) {
+	for try := 1; ; try++ {
+		drawn, err := j.sample(ctx, ranges)
+		if err != nil {
+			return task.Bounds{}, err
+		}
+		divided, err := j.cut(ctx, drawn, ranges, j.workFile(fmt.Sprintf("samples-%d.json", try)))
+		if err != nil || divided.Lost == nil {
+			return divided.Bounds, err
+		}
+		location, reason := j.workFile(drawn[divided.Lost.Index].Keys.Name), divided.Lost.Reason
+		if try > maxRemakes {
+			return task.Bounds{}, lostTooOften(location, try, reason)
+		}
+		j.env.Log.Warn("a run cannot be read, so the input is sampled again", "run", location, "reason", reason)
+		j.env.Metrics.Retry(string(task.SampleKind))
 	}
+}
+
+// cut has a worker divide the samples, whose list it saves at a new location.
+func (j *job) cut(ctx context.Context, drawn []task.Sampled, ranges int, list string) (divided task.Divided, err error) {
 	defer j.timePhase(string(task.CutKind))()
 	runs := make([]shuffle.Run, len(drawn))
 	for i, sampled := range drawn {
 		runs[i] = sampled.Keys
 	}
-	cut := task.Cut{Samples: j.workFile("samples.json"), Ranges: ranges}
-	if err := task.Save(ctx, j.env.Store, cut.Samples, runs); err != nil {
-		return bounds, err
+	if err := task.Save(ctx, j.env.Store, list, runs); err != nil {
+		return divided, err
 	}
-	j.scheduler.Add(scheduler.NewOrder(cut, func(result task.Bounds) error {
-		bounds = result
+	work := task.Cut{Samples: task.Runs{List: list, End: len(runs)}, Ranges: ranges}
+	j.scheduler.Add(scheduler.NewOrder(work, func(result task.Divided) error {
+		divided = result
 		return nil
 	}))
 	err = j.scheduler.Run(ctx, func(int64) {})
-	return bounds, err
+	return divided, err
 }
 
 // sample has workers draw keys from all over the input, in wider windows until there are enough.

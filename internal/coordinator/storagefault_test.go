@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -133,5 +134,26 @@ func TestCancelledLoadLeavesNothing(t *testing.T) {
 		r.stop()
 		r.wantNoStrays()
 		cancel()
+	}
+}
+
+func TestLostSamplesAreDrawnAgain(t *testing.T) {
+	path, want := countdown(t, 2000, "")
+	for losses, wantErr := range map[int]string{1: "", math.MaxInt: "was lost 5 times"} {
+		r := newRig(t, sortedByKey, resources{workers: 2})
+		r.onPhaseEnd = func() {
+			for _, file := range filesUnder(t, r.location) {
+				if filepath.Ext(file) == ".keys" && losses > 0 {
+					losses--
+					must(t, os.Remove(file))
+				}
+			}
+		}
+		result, err := r.tryLoad(t.Context(), path)
+		if r.wantNoStrays(); wantErr != "" {
+			storagetest.WantFailure(t, err, failure.Transient, ".keys", wantErr)
+		} else if err != nil || !slices.Equal(r.rows(), want) || !slices.Equal(result.PartitionRows, []int64{1000, 1000}) {
+			t.Errorf("the ranges have %v rows after %v; %v", result.PartitionRows, r.phases, err)
+		}
 	}
 }

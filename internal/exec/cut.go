@@ -12,13 +12,17 @@ import (
 )
 
 // cut merges the samples and saves the bounds that divide them evenly.
-func (x *execution) cut(ctx context.Context, work task.Cut) (task.Bounds, error) {
-	samples, err := task.Read[[]shuffle.Run](ctx, x.env.Store, work.Samples)
-	if err != nil {
-		return task.Bounds{}, err
-	}
+func (x *execution) cut(ctx context.Context, work task.Cut) (result task.Divided, err error) {
+	result.Lost, err = x.withRuns(ctx, work.Samples, func(samples []shuffle.Run) (err error) {
+		result.Bounds, err = x.saveBounds(ctx, samples, work.Ranges)
+		return err
+	})
+	return result, err
+}
+
+func (x *execution) saveBounds(ctx context.Context, samples []shuffle.Run, ranges int) (task.Bounds, error) {
 	var count int64
-	for _, run := range *samples {
+	for _, run := range samples {
 		count += run.Info.Rows
 	}
 	reserved, err := x.reserve(ctx, min(x.env.Share(), smallTaskMemory)+count*cutMemoryPerKey)
@@ -26,8 +30,8 @@ func (x *execution) cut(ctx context.Context, work task.Cut) (task.Bounds, error)
 		return task.Bounds{}, err
 	}
 	defer reserved.Release()
-	merge := sampleMerge{ctx: ctx, x: x, runs: *samples, memory: buffersOf(reserved.Size())}
-	bounds := rangepart.CutSorted(merge.all, work.Ranges)
+	merge := sampleMerge{ctx: ctx, x: x, runs: samples, memory: buffersOf(reserved.Size())}
+	bounds := rangepart.CutSorted(merge.all, ranges)
 	if merge.err != nil {
 		return task.Bounds{}, merge.err
 	}

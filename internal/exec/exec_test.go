@@ -148,7 +148,7 @@ func TestASampleLargerThanMemoryGivesTheSameBounds(t *testing.T) {
 	for _, budget := range []int64{1 << 20, 256 << 20} {
 		b.env.Memory = memory.NewPool(budget)
 		sampled := run(b, task.Sample{Split: b.plan.Files.Whole(), Stride: 1, Window: 1, MaxPoints: points, MaxBytes: 1 << 30})
-		bounds := run(b, task.Cut{Samples: b.save([]shuffle.Run{sampled.Keys}), Ranges: ranges})
+		bounds := run(b, task.Cut{Samples: task.Runs{List: b.save([]shuffle.Run{sampled.Keys}), End: 1}, Ranges: ranges}).Bounds
 		got, err := task.Read[rangepart.Bounds](t.Context(), b.env.Store, bounds.Location)
 		if b.must(err); bounds.Ranges != ranges || !reflect.DeepEqual(*got, want) {
 			t.Errorf("in %d bytes the bounds are %v, want %v", budget, *got, want)

@@ -68,8 +68,8 @@ func (r *rig) load(tasks int) (took time.Duration, err error) {
 	s.SetLoadCheck(r.check)
 	results := make([]int, tasks)
 	for i := range tasks {
-		s.Add(scheduler.NewOrder(task.Cut{}, func(result task.Bounds) error {
-			results[i] += result.Ranges
+		s.Add(scheduler.NewOrder(task.Cut{}, func(result task.Divided) error {
+			results[i] += result.Bounds.Ranges
 			return nil
 		}))
 	}
@@ -118,7 +118,7 @@ func (a attempt) send(result *task.Result, err error) task.Answer {
 func (a attempt) start() bool { return a.send(nil, nil) == task.Yes }
 
 func (a attempt) succeed() task.Answer {
-	return a.send(&task.Result{Inline: fmt.Appendf(nil, `{"ranges":%d}`, a.report.Task)}, nil)
+	return a.send(&task.Result{Inline: fmt.Appendf(nil, `{"bounds":{"ranges":%d}}`, a.report.Task)}, nil)
 }
 
 // work sends heartbeats for a while, and reports whether each was answered with yes.

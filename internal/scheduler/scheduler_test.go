@@ -161,7 +161,7 @@ func (s slowStore) Open(ctx context.Context, location string) (storage.File, err
 func TestHeartbeatsAreAnsweredWhileStorageAndTransportAreSlow(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "result")
 	simulate(t, func(r *rig) {
-		r.Must(os.WriteFile(file, []byte(`{"ranges":2}`), 0o600))
+		r.Must(os.WriteFile(file, []byte(`{"bounds":{"ranges":2}}`), 0o600))
 		r.options.Store = slowStore{r.options.Store}
 		r.intercept(func(_ []task.Task, send func() error) error {
 			defer time.Sleep(8 * second)

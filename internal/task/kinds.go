@@ -34,12 +34,19 @@ type Sampled struct {
 
 // Cut merges the samples and cuts them into bounds.
 type Cut struct {
-	// Samples is the location of a []shuffle.Run, one from each Sampled.
-	Samples string `json:"samples"`
-	Ranges  int    `json:"ranges"`
+	// Samples has a run from each Sampled.
+	Samples Runs `json:"samples"`
+	Ranges  int  `json:"ranges"`
 }
 
-// Bounds is the result of a Cut. It may have fewer ranges than were asked for.
+// Divided is the result of a Cut.
+type Divided struct {
+	Bounds Bounds `json:"bounds,omitzero"`
+	// Lost, if set, says that the task made nothing.
+	Lost *LostRun `json:"lost,omitempty"`
+}
+
+// Bounds divide rows into ranges, which may be fewer than a Cut asked for.
 type Bounds struct {
 	// Location is that of the rangepart.Bounds. It is empty when there are none, and so one range.
 	Location string `json:"location,omitempty"`
@@ -147,8 +154,8 @@ func (Sample) Kind() Kind     { return SampleKind }
 func (Sample) yields(Sampled) {}
 
 // Kind implements Work.
-func (Cut) Kind() Kind    { return CutKind }
-func (Cut) yields(Bounds) {}
+func (Cut) Kind() Kind     { return CutKind }
+func (Cut) yields(Divided) {}
 
 // Kind implements Work.
 func (Scan) Kind() Kind     { return ScanKind }

@@ -110,9 +110,10 @@ func (p *pretence) sample(t task.Task, work task.Sample) (task.Sampled, error) {
 	return task.Sampled{Keys: shuffle.Run{Name: fmt.Sprint(t.ID, ".keys"), Info: globalsort.Run{Rows: keys}}, KeyBytes: keys * keySize}, nil
 }
 
-func (p *pretence) cut(t task.Task, work task.Cut) (task.Bounds, error) {
+func (p *pretence) cut(t task.Task, work task.Cut) (task.Divided, error) {
 	p.ranges.Store(int64(work.Ranges))
-	return task.Bounds{Location: storage.Join(p.plan.WorkDir, fmt.Sprint(t.ID, ".bounds")), Ranges: work.Ranges}, nil
+	location := storage.Join(p.plan.WorkDir, fmt.Sprint(t.ID, ".bounds"))
+	return task.Divided{Bounds: task.Bounds{Location: location, Ranges: work.Ranges}}, nil
 }
 
 func (p *pretence) scan(t task.Task, work task.Scan) (task.Scanned, error) {
