@@ -88,7 +88,7 @@ func New(program, version string) *Metrics {
 	for _, phase := range []string{"plan", "rescan", "verify", "commit"} {
 		m.phaseDuration.WithLabelValues(phase)
 	}
-	for _, kind := range []string{"sample", "cut", "scan", "write", "stream", "check"} {
+	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check"} {
 		m.phaseDuration.WithLabelValues(kind)
 		m.retries.WithLabelValues(kind)
 		m.taskDuration.WithLabelValues(kind)
