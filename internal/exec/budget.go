@@ -26,8 +26,9 @@ const (
 	maxSorters = 4
 	// smallTaskMemory is ample for a task that keeps few rows: a sample, a cut, a check or a combine.
 	smallTaskMemory = 96 << 20
-	// parserMemory holds what one parser has read ahead, and its own buffers.
-	parserMemory = 12 << 20
+	// A parser of text takes little, so that its rows are still in the cache when they are used. One of
+	// Parquet must read a footer and dictionaries for each piece, which only a large piece makes up for.
+	textParserMemory, pagedParserMemory = 12 << 20, 96 << 20
 	// spoolBuffer gathers the small writes of keys or bad records.
 	spoolBuffer = 256 << 10
 	// cutMemoryPerKey is what rangepart.CutSorted holds, with room for its slices to grow.
@@ -104,12 +105,31 @@ type readBudget struct {
 	final bool
 	// cores is how many may parse behind one decompressor, and parsers how many may read ahead in the split.
 	cores, parsers int
+	parser         parserBudget
+}
+
+// parserBudget is how a parser divides its memory: between its reader and the two pieces that it has under way.
+type parserBudget struct {
+	reader int64
+	// kept is the most that the rows of a piece may take, and pieceSize what they are expected to.
+	kept, pieceSize int64
+}
+
+// parserMemory returns what each parser of a split should have.
+func (x *execution) parserMemory(split task.Split) int64 {
+	for chunk := range x.plan.Files.Chunks(split) {
+		if x.plan.Files[chunk.File].Access == source.Paged {
+			return pagedParserMemory
+		}
+	}
+	return textParserMemory
 }
 
 // takeParsers moves memory from the sink to as many as this many parsers, if there is enough for two.
-func (b *readBudget) takeParsers(most int) {
-	if parsers := min(int64(most), b.sink/2/parserMemory); parsers > 1 && !b.final {
-		b.parsers, b.sink = int(parsers), b.sink-parsers*parserMemory
+func (b *readBudget) takeParsers(most int, each int64) {
+	if parsers := min(int64(most), b.sink/2/each); parsers > 1 && !b.final {
+		b.parsers, b.sink = int(parsers), b.sink-parsers*each
+		b.parser = parserBudget{reader: each / 3, kept: each / 3, pieceSize: each / 6}
 	}
 }
 

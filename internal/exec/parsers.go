@@ -16,14 +16,8 @@ import (
 // What a parser has read is used only if it starts where the piece before it ended. After a wrong
 // guess, or any failure, the task reads that piece itself. So parsers change nothing but the speed.
 
-const (
-	// pieceMemory is the most that a parser may keep of one piece. It has two under way.
-	pieceMemory = parserMemory / 3
-	// pieceSize makes the guess at a piece's start a small part of reading it.
-	pieceSize = pieceMemory / 2
-	// rejectionOverhead is about what a bad record takes beside its bytes.
-	rejectionOverhead = 512
-)
+// rejectionOverhead is about what a bad record takes beside its bytes.
+const rejectionOverhead = 512
 
 var errPieceTooLarge = errors.New("the piece does not fit in a parser's memory")
 
@@ -35,13 +29,13 @@ func (r *splitReader) readSplit(ctx context.Context, input task.Input) error {
 		return r.readChunks(ctx, input)
 	}
 	files := r.x.plan.Files
-	pieces := files.Pieces(input.Split, pieceSize)
+	pieces := files.Pieces(input.Split, r.budget.parser.pieceSize)
 	limits := pipeline.Limits{Width: r.budget.parsers, Depth: 1}
 	ahead := pipeline.Ordered(ctx, len(pieces), limits, func(ctx context.Context, i int, emit func([]*parsedChunk) error) error {
 		if i == 0 { // only the coordinator can judge where it starts
 			return emit(nil)
 		}
-		return emit(r.x.parsePiece(ctx, pieces[i]))
+		return emit(r.x.parsePiece(ctx, pieces[i], r.budget.parser))
 	})
 	defer ahead.Close()
 	return ahead.Each(func(parsed []*parsedChunk) error {
@@ -65,15 +59,15 @@ func (r *splitReader) readSplit(ctx context.Context, input task.Input) error {
 }
 
 // parsePiece returns nil if it could not read all of a piece.
-func (x *execution) parsePiece(ctx context.Context, piece task.Split) (parsed []*parsedChunk) {
-	if x.plan.Files.TextSize(piece) > 2*pieceSize {
+func (x *execution) parsePiece(ctx context.Context, piece task.Split, budget parserBudget) (parsed []*parsedChunk) {
+	if x.plan.Files.TextSize(piece) > budget.kept {
 		return nil // it holds a large file that cannot be divided
 	}
-	room := pieceMemory
+	room := budget.kept
 	for chunk := range x.plan.Files.Chunks(piece) {
 		p := &parsedChunk{chunk: chunk, room: &room}
 		var err error
-		request := x.request(chunk, readBudget{reader: pieceMemory, longestRecord: pieceSize / 2})
+		request := x.request(chunk, readBudget{reader: budget.reader, longestRecord: int(budget.pieceSize / 2)})
 		if p.report, err = x.reader.Scan(ctx, x.plan.Files[chunk.File], request, p); err != nil {
 			return nil
 		}
@@ -89,11 +83,11 @@ type parsedChunk struct {
 	batches    []*row.Batch
 	rejections []source.BadRecord
 	// room is how much more the chunk's piece may keep.
-	room *int
+	room *int64
 }
 
 func (p *parsedChunk) use(bytes int) error {
-	if *p.room -= bytes; *p.room < 0 {
+	if *p.room -= int64(bytes); *p.room < 0 {
 		return errPieceTooLarge
 	}
 	return nil

@@ -86,6 +86,10 @@ func (s *keySpool) draw(ctx context.Context, chunk task.Chunk, budget readBudget
 	s.x.attempt.advance(0)
 	request := s.x.request(chunk, budget)
 	request.Progress = func(int64) { s.x.attempt.advance(0) } // A filter may keep no row for a long time.
+	if plan := s.x.plan; plan.TooManyBadRecords(1) && plan.Files[chunk.File].Access == source.Paged {
+		// Any bad record fails the load, so the other columns cannot change the sample and need not be read twice.
+		request.Needed = append(append([]int{}, plan.SortKey...), plan.RangeKey...)
+	}
 	_, err := s.x.scanChunk(ctx, chunk.File, request, s)
 	_, flawed := errors.AsType[*source.FormatError](err)
 	_, tooLarge := errors.AsType[*source.TooLargeError](err)

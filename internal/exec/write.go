@@ -92,10 +92,11 @@ func (x *execution) withRuns(ctx context.Context, which task.Runs, merge func([]
 
 // stream turns a split into blocks, in input order.
 func (x *execution) stream(ctx context.Context, work task.Stream) (result task.Streamed, err error) {
-	cores := x.cores(work.Peers)
-	err = x.withReadBudget(ctx, work.Input.Split, x.writeMemory(cores), func(budget readBudget) error {
+	cores, parserMemory := x.cores(work.Peers), x.parserMemory(work.Input.Split)
+	need := x.writeMemory(cores) + parserMemory*int64(cores-1)
+	err = x.withReadBudget(ctx, work.Input.Split, need, func(budget readBudget) error {
 		budget.cores = cores
-		budget.takeParsers(producers(cores))
+		budget.takeParsers(producers(cores), parserMemory)
 		out, err := x.newBlocks(ctx, work.Range, budget.sink)
 		if err != nil {
 			return err

@@ -76,10 +76,10 @@ func (s *Spec) renamed(program *expr.Program) []schema.Column {
 	return columns
 }
 
-// skipUnused spares a scan the conversion of the columns that no expression reads.
-func (p *projection) skipUnused(columns []Column) {
+// skipUnused spares a scan the conversion of the columns that nothing reads.
+func skipUnused(columns []Column, used func(place int) bool) {
 	for i := range columns {
-		if !p.program.Uses(i) {
+		if !used(i) {
 			columns[i].Constant, columns[i].Unused = row.AppendNull(nil), true
 		}
 	}

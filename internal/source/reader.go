@@ -90,7 +90,11 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 	}
 	defer in.stored.Close()
 	if in.projection = r.projection; r.projection != nil {
-		r.projection.skipUnused(in.Columns)
+		skipUnused(in.Columns, r.projection.program.Uses)
+	} else if request.Needed != nil {
+		skipUnused(in.Columns, func(place int) bool {
+			return in.Columns[place].Constant != nil || slices.Contains(request.Needed, place)
+		})
 	}
 	return format.Scan(ctx, in, request, sink)
 }

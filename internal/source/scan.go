@@ -13,6 +13,8 @@ type Request struct {
 	// Memory is the most that the scan may hold besides: decompressors, or the pages of a Parquet file.
 	// Zero means DefaultMemory.
 	Memory int64
+	// Needed, if set, holds the places of the only columns that matter. The others may be left NULL, and unchecked.
+	Needed []int
 	// Scratch is the local folder for what does not fit Memory. Empty means the system's.
 	Scratch string
 	// Concurrency is how many goroutines the scan may keep busy, within Memory. Zero means one.

@@ -247,3 +247,11 @@ func TestColumnsThatDoNotFitTogetherSpillToTheScratchFolder(t *testing.T) {
 		t.Errorf("got %v, so nothing was spilled", err)
 	}
 }
+
+func TestColumnsThatAreNotNeededAreNotRead(t *testing.T) {
+	const columns = "(id INT, city STRING, n INT)"
+	load := newParquetLoad(t, parquetBlock(t, columns, blocktest.Pack(1, "Oslo", 5), blocktest.Pack(2, "Lyon", 6)), columns, source.Spec{})
+	_, err := load.reader.Scan(t.Context(), load.file, source.Request{End: load.file.Size, Needed: []int{2, 0}}, load)
+	blocktest.Check(t, err)
+	blocktest.Equal(t, "the rows", load.rows, [][]byte{blocktest.Pack(1, nil, 5), blocktest.Pack(2, nil, 6)})
+}
