@@ -45,7 +45,11 @@ func (n *Notation) Hint(p Problem, t schema.Type, text string) string {
 		return "make the column STRING"
 	}
 	if fitting := n.fittingOptions(t, text); len(fitting) > 0 {
-		return "it would fit " + strings.Join(fitting, " or ")
+		hint := "it would fit " + strings.Join(fitting, " or ")
+		if t.Kind == schema.Date && n.date != nil || t.Kind == schema.Timestamp && n.timestamp != nil {
+			hint += "; for a file that mixes formats, list them with || between"
+		}
+		return hint
 	}
 	switch isTime := t.Kind == schema.Date || t.Kind == schema.Timestamp; {
 	case isTime && p == OutOfRange:
@@ -56,10 +60,14 @@ func (n *Notation) Hint(p Problem, t schema.Type, text string) string {
 		return "give the column a wider type"
 	case t.Kind == schema.Boolean:
 		return "write true or false"
+	case t.Kind == schema.Binary && n.options.BinaryDecoder != "" && strings.HasPrefix(text, `\x`):
+		return "it looks like PostgreSQL's bytea, which a DIALECT for PostgreSQL reads in place of BINARY_DECODER"
 	case t.Kind == schema.Binary:
 		return "correct the value; with no decoder and no dialect, the field's own bytes are stored"
 	case largestInteger[t.Kind] > 0 && n.reads(schema.Type{Kind: schema.Double}, text):
 		return "an integer has no decimals; make the column DECIMAL or DOUBLE"
+	case strings.HasPrefix(text, "["):
+		return "no option reads a list in brackets from text; export it as a JSON array, or make the column STRING"
 	case strings.ContainsAny(text, "0123456789"):
 		return "write the number alone, with no unit and any groups in threes; or make the column STRING"
 	}
@@ -129,6 +137,9 @@ func remediesFor(kind schema.Kind, text string) (remedies []Remedy) {
 		}
 		if count, _ := cutDigits([]byte(strings.TrimPrefix(text, "-"))); epochByDigits[len(count)] != "" {
 			remedies = append(remedies, Set(formatOption(kind), epochByDigits[len(count)]))
+			if len(count) > 10 && strings.Contains(text, ".") { // only seconds take decimals by themselves
+				remedies = append(remedies, castRemedy.And(formatOption(kind), epochByDigits[len(count)]))
+			}
 		}
 		return remedies
 	}

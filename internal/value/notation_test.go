@@ -183,6 +183,8 @@ func TestHints(t *testing.T) {
 		{dateType, "45322", "it may be a spreadsheet's count of days"},
 		{timestampType, "45322.5", "it may be a spreadsheet's count of days"},
 		{dateType, "yyyy-mm-dd", "correct the value"},
+		{timestampType, "1741064767089.0", "it would fit CAST='true' with TIMESTAMPFORMAT='unix_millis'"},
+		{intType, "[1, 2]", "no option reads a list"},
 		{doubleType, "m/s2", "write the number alone"},
 	} {
 		if got := notationOf(t, "").Hint(Malformed, c.typ, c.text); !strings.HasPrefix(got, c.want) || strings.HasPrefix(c.want, "it would") && got != c.want {

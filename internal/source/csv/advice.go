@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/source"
@@ -19,6 +20,7 @@ const (
 	commentHint    = "if lines that start with # are comments, as in CarbonData, set COMMENTCHAR='#'"
 	noQuoteHint    = "if no field is quoted, set QUOTECHAR=''"
 	jsonHint       = "it seems to be JSON; set FILEFORMAT='json'"
+	hiveHint       = `if it is a Hive text table, set DIALECT='hive', and otherwise DELIMITER='\001'`
 	footerAdvice   = "if it is among the file's last lines, SKIP_FOOTER drops them"
 )
 
@@ -78,6 +80,8 @@ func (s *scan) notARowHint(record *lex.Record, fault *source.BadRecord) string {
 			return fmt.Sprintf("the line seems to be a header; drop it with SKIP_HEADER='%d', or set HEADER='true' and give no FILEHEADER", lines)
 		}
 		return "the line seems to be the header of another export; load that as a file of its own"
+	case atTop && s.layout.Header == nil && fault.Column != "" && !strings.Contains(fault.Hint, "=") && len(s.wordsForNumbers(record)) > 0:
+		return fmt.Sprintf("if the line is a header, drop it with SKIP_HEADER='%d'; otherwise %s", lines, fault.Hint)
 	}
 	for i := range min(record.Len(), 3) {
 		if field := record.Field(i); len(field) < 20 && totalsLabel.Match(field) {
@@ -89,8 +93,13 @@ func (s *scan) notARowHint(record *lex.Record, fault *source.BadRecord) string {
 
 // holdsUnits reports whether a record has a unit, or nothing, wherever a number or a time should be.
 func (s *scan) holdsUnits(record *lex.Record) bool {
+	words := s.wordsForNumbers(record)
+	return len(words) > 1 || slices.ContainsFunc(words, plainUnit.MatchString)
+}
+
+// wordsForNumbers returns the words that a record has where numbers and times should be, or nil if any such field holds more than a word.
+func (s *scan) wordsForNumbers(record *lex.Record) (words []string) {
 	var scratch []byte
-	words, plain := 0, false
 	for i, column := range s.in.Columns {
 		field, kind := s.layout.fieldOf(i), column.Type.Kind
 		if column.Constant != nil || field >= record.Len() || kind == schema.String || kind == schema.Binary || kind == schema.Boolean || kind.Complex() {
@@ -98,13 +107,13 @@ func (s *scan) holdsUnits(record *lex.Record) bool {
 		}
 		text, _ := s.dialect.Unquote(record.Field(field), &scratch)
 		if text = lex.TrimSpace(text); len(text) > 40 || !unit.Match(text) {
-			return false
+			return nil
 		}
 		if len(text) > 0 && !nullWord.Match(text) {
-			words, plain = words+1, plain || plainUnit.Match(text)
+			words = append(words, string(text))
 		}
 	}
-	return plain || words > 1
+	return words
 }
 
 // punctuationHint names an option under which the record has the right fields. It tries each before it says so.
@@ -141,6 +150,8 @@ func (s *scan) punctuationHint(record *lex.Record) string {
 		case !has(other) || !fits(other, func(*schema.CSVOptions) {}):
 		case s.layout.Header != nil:
 			return fmt.Sprintf("its fields are separated by %q, and the header's by %q", other, delimiter)
+		case other == "\x01":
+			return hiveHint
 		default:
 			return fmt.Sprintf("if fields are separated by %q, set DELIMITER", other)
 		}

@@ -69,6 +69,7 @@ func TestExports(t *testing.T) {
 		{"only the header left", "code,label\na,b\n", options("skip_footer", "1"), "", ""},
 		{"all top", "code,label\na,b", options("skip_header", "5"), "", ""},
 		{"plain names", "LÁBEL (),Code:\nb,a\nd,c\n", nil, two, ""},
+		{"marks on a name and its values", "code,label;;\na,b;;\n", nil, "<a> <b;;>", `under "label;;"`},
 		{"exact names win", "Code:,Label:\ncode,label\na,b\nc,d\n", nil, two, "1 title line"},
 		{"a missing column", "label\nb\n", options("missing_columns", "null"), "NULL <b>", ""},
 		{"a title that names a column", "code\ncode;label\na;b\nc;d\n", options("missing_columns", "null"), two, "1 title line"},
@@ -173,6 +174,8 @@ func TestAdviceNamesOptionsThatReadTheFile(t *testing.T) {
 		{"id,item\n1,\"Echo\" live\n", nil, options("quotechar", "")},
 		{"id,item\n1,'a,b'\n", nil, options("quotechar", "'")},
 		{"1,\"a,b\"\n", options("dialect", "mysql", "delimiter", ","), options("quotechar", `"`)},
+		{"No.,Article\n1,nut\n", options("fileheader", "id,item"), options("skip_header", "1")},
+		{"1\x01nut\n", headerless, options("dialect", "hive")},
 		{"1\tnut\n", headerless, options("delimiter", `\t`)},
 	} {
 		all, _, err := sourcetest.Load(t, sourcetest.Spec(t, itemColumns, c.given), "data.csv", c.text)
@@ -215,4 +218,30 @@ func TestARowThatSpellsSomeColumnsIsNoHeader(t *testing.T) {
 	if err != nil || !slices.Equal(all.Kept, []string{"<Reno> <NV> NULL"}) {
 		t.Errorf("below a title: got %q, %v", all.Kept, err)
 	}
+}
+
+func TestPlainNamesDoNotHideAWrongDelimiterOrQuote(t *testing.T) {
+	const columns = "code STRING, label STRING"
+	for _, c := range []struct{ text, option, value string }{
+		{"code~|~label\na~|~b\n", "DELIMITER", "~|~"},
+		{"'code','label'\n'a','b'\n", "QUOTECHAR", "'"},
+		{"[code],[label]\na,b\n", "", ""},
+		{"code %,% label\na,b\n", "", ""},
+	} {
+		var advised sourcetest.Options
+		if c.option != "" {
+			_, _, err := sourcetest.Load(t, sourcetest.Spec(t, columns, nil), "in.csv", c.text)
+			sourcetest.RequireBadInput(t, err, fmt.Sprintf("%s=%q", c.option, c.value))
+			advised = options(strings.ToLower(c.option), c.value)
+		}
+		all, _, err := sourcetest.Load(t, sourcetest.Spec(t, columns, advised), "in.csv", c.text)
+		if err != nil || !slices.Equal(all.Kept, []string{"<a> <b>"}) {
+			t.Errorf("%q: got %q, %v", c.text, all.Kept, err)
+		}
+	}
+}
+
+func TestPlainNamesDoNotHideUTF16(t *testing.T) {
+	_, _, err := sourcetest.Load(t, sourcetest.Spec(t, "a STRING", nil), "in.csv", "\x0d\x54\x0e\x54,\x00a\x00,\x00b\x00\n\x00")
+	sourcetest.RequireBadInput(t, err, "UTF-16LE")
 }

@@ -98,6 +98,9 @@ func (i *inspection) findHeader(dialects []*lex.Dialect) (*line, error) {
 	case len(best.match.Missing) > 0:
 		return nil, i.noHeaderError(best)
 	}
+	if err := i.checkMarks(best); err != nil {
+		return nil, err
+	}
 	if best.titles > 0 {
 		i.warn("skipping %s above the header", source.Plural(best.titles, "title line"))
 	}
@@ -173,6 +176,8 @@ func (i *inspection) noHeaderError(nearest *line) error {
 	switch {
 	case strings.Contains(strings.Join(nearest.names, ""), "\uFFFD"):
 		advice = "; if the file is not UTF-8, name its encoding with ENCODING"
+	case m.Found == 0 && strings.Contains(nearest.names[0], "\x01"):
+		advice = "; " + hiveHint
 	case m.Found == 0 && i.format.encoding != nil && !i.layout.UTF16:
 		advice = "; check ENCODING (without a byte order mark, UTF-16 is big-endian), or set HEADER='false', FILEHEADER or DELIMITER"
 	case m.Found == 0:
