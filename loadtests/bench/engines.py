@@ -30,7 +30,7 @@ class Peer:
         return _time(script("peers.py", self.package, job.to_json()), Path(job.scratch, "peer.log"), job)
 
     def files(self, job: Job) -> list[Path]:
-        return sorted(job.output.glob("*.parquet"))
+        return sorted(path for path in job.output.rglob("*.parquet") if path.is_file())
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,14 @@ class Carbonload:
     def _sql(self, job: Job) -> str:
         sorting = {"SORT_SCOPE": "GLOBAL_SORT", "SORT_COLUMNS": ",".join(job.keys)} if job.keys else {"SORT_SCOPE": "NO_SORT"}
         properties = ", ".join(f"{literal(key)}={literal(value)}" for key, value in (sorting | self.properties).items())
-        columns = ", ".join(f"{name} {kind}" for name, kind in job.shape.columns.items())
+        stored = {name: kind for name, kind in job.columns.items() if name != job.partition}
+        partitions = f"PARTITIONED BY ({job.partition} {job.columns[job.partition]})" if job.partition else ""
+        create = f"CREATE TABLE bench ({_declare(stored)}) {partitions} STORED AS carbondata TBLPROPERTIES ({properties});"
         # LOAD's literals have no escapes, so the path goes in the quotes that a path is less likely to hold.
-        return (
-            f"CREATE TABLE bench ({columns}) STORED AS carbondata TBLPROPERTIES ({properties});"
-            f'LOAD DATA INPATH "{job.source}" INTO TABLE bench'
-        )
+        if not job.select:
+            return f'{create} LOAD DATA INPATH "{job.source}" INTO TABLE bench'
+        files = f'read_files("{job.source}", schema => {literal(_declare(job.shape.columns))})'
+        return f"{create} INSERT INTO bench SELECT {job.select.ours} FROM {files} {job.select.where}"
 
     def _start_cluster(self, servers: ExitStack, scratch: Path, workspace: Workspace) -> tuple[str, list[Process]]:
         port, monitor = _free_port(), _free_port()
@@ -79,6 +81,10 @@ class Carbonload:
             workers.append(servers.enter_context(Process(command, scratch / f"worker-{core}.log")))
             _await_ready(workers[-1], port, "/readyz")
         return url, workers
+
+
+def _declare(columns: dict[str, str]) -> str:
+    return ", ".join(f"{name} {kind}" for name, kind in columns.items())
 
 
 def _time(command: list[str], log: Path, job: Job) -> Usage:

@@ -18,6 +18,17 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Select:
+    """A query on the files, whose rows are written in place of theirs."""
+
+    columns: dict[str, str]  # of its result
+    ours: str  # the select list in Spark's SQL, and in DuckDB's
+    duckdb: str
+    where: str = ""
+    partition: str = ""  # the last column, if it is one of PARTITIONED BY
+
+
+@dataclass(frozen=True)
 class Job:
     """Read the files in `source`, and write them as Snappy Parquet under `scratch`."""
 
@@ -29,6 +40,7 @@ class Job:
     extension: str = "csv"  # or csv.gz, or jsonl
     threads: int | None = None  # None is one for each core
     projected: bool = False  # the time is an estimate for as many cores as threads
+    select: Select | None = None  # None is a LOAD
 
     @property
     def pattern(self) -> str:
@@ -37,6 +49,14 @@ class Job:
     @property
     def output(self) -> Path:
         return Path(self.scratch, "output")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return self.select.columns if self.select else self.shape.columns
+
+    @property
+    def partition(self) -> str:
+        return self.select.partition if self.select else ""
 
     @property
     def keys(self) -> list[str]:
@@ -48,7 +68,8 @@ class Job:
     @staticmethod
     def from_json(text: str) -> "Job":
         fields = json.loads(text)
-        return Job(shape=Shape(**fields.pop("shape")), **fields)
+        select = fields.pop("select")
+        return Job(shape=Shape(**fields.pop("shape")), select=select and Select(**select), **fields)
 
 
 def literal(value: object) -> str:

@@ -61,7 +61,10 @@ def measure(scenario: Scenario, workspace: Workspace, runs: int) -> list[Result]
 def _run_once(entrant: Entrant, workspace: Workspace, check: bool) -> Figures:
     with tempfile.TemporaryDirectory(prefix="run-", dir=workspace.root) as scratch:
         data = entrant.data
-        job = Job(data.shape, str(workspace.source(data)), scratch, entrant.sort, entrant.memory, data.extension, entrant.threads, entrant.projected)
+        job = Job(
+            data.shape, str(workspace.source(data)), scratch, entrant.sort, entrant.memory,
+            extension=data.extension, threads=entrant.threads, projected=entrant.projected, select=entrant.select,
+        )  # fmt: skip
         job.output.mkdir()
         usage = entrant.engine.load(job, workspace)
         files = entrant.engine.files(job)

@@ -22,6 +22,12 @@ def duckdb_input(job: Job) -> str:
     return f"read_csv({literal(job.pattern)}, columns={{{columns}}}, {dialect})"
 
 
+def duckdb_rows(job: Job) -> str:
+    if not job.select:
+        return f"FROM {duckdb_input(job)}"
+    return f"SELECT {job.select.duckdb} FROM {duckdb_input(job)} {job.select.where}"
+
+
 def run_duckdb(job: Job) -> None:
     import duckdb
 
@@ -31,7 +37,8 @@ def run_duckdb(job: Job) -> None:
     if job.memory:
         connection.execute(f"SET memory_limit={literal(job.memory)}")
     target = literal(job.output / "data.parquet")
-    connection.execute(f"COPY (FROM {duckdb_input(job)} {order_by(job)}) TO {target} (FORMAT parquet, COMPRESSION snappy)")
+    partitions = f", PARTITION_BY ({job.partition})" if job.partition else ""
+    connection.execute(f"COPY ({duckdb_rows(job)} {order_by(job)}) TO {target} (FORMAT parquet, COMPRESSION snappy{partitions})")
 
 
 def run_polars(job: Job) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from engines import Carbonload, Engine, Peer
-from job import Shape
+from job import Select, Shape
 from workspace import Dataset
 
 
@@ -25,7 +25,14 @@ ENGINES = {
     "pyspark": Choice("Spark", Peer("pyspark")),
 }
 DUEL = [ENGINES["duckdb"], ENGINES["carbonload"]]
-SPECIAL = ["nosort", "gzip", "json", "threads", "range", "large", "files", "workers", "small"]
+CLEANED_EVENTS = Select(
+    columns={"id": "BIGINT", "email": "STRING", "amount": "DECIMAL(12,2)", "file": "STRING", "day": "DATE"},
+    ours="id, lower(trim(email)), CAST(cents / 100 AS DECIMAL(12,2)), input_file_name(), to_date(seen)",
+    duckdb="id, lower(trim(email)) AS email, CAST(cents / 100 AS DECIMAL(12,2)) AS amount, filename AS file, seen::DATE AS day",
+    where="WHERE email NOT LIKE '%@test.example'",
+    partition="day",
+)
+SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "threads", "range", "large", "files", "workers", "small"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Entrant:
     memory: str | None = None
     threads: int | None = None
     projected: bool = False
+    select: Select | None = None
 
 
 @dataclass(frozen=True)
@@ -57,12 +65,18 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
     sales = Dataset(shapes["sales"], scaled(shapes["sales"].rows))
     tenfold = Dataset(sales.shape, 10 * sales.rows)
     scattered = Dataset(sales.shape, sales.rows, files=scaled(10_000))
+    events = Dataset(shapes["events"], scaled(shapes["events"].rows))
     ranges = {"RANGE_COLUMN": "productBatch", "GLOBAL_SORT_PARTITIONS": "16"}
     partitions = {"GLOBAL_SORT_PARTITIONS": "8"}  # one partition is one task, which a second worker cannot share
     entrants |= {
         "nosort": [*race(sales, sort=False), Entrant("carbonload, sorted", Carbonload(), sales)],
         "gzip": race(replace(sales, extension="csv.gz"), among=DUEL),
         "json": race(replace(sales, extension="jsonl"), among=DUEL),
+        "insert": [
+            Entrant("LOAD", Carbonload(), sales),
+            Entrant("INSERT ... SELECT *", Carbonload(), sales, select=Select(sales.shape.columns, "*", "*")),
+        ],
+        "transform": [Entrant(choice.label, choice.engine, events, sort=False, memory="512MiB", select=CLEANED_EVENTS) for choice in DUEL],
         "threads": [Entrant(f"GOMAXPROCS={threads}", Carbonload(), sales, threads=threads) for threads in (2, 16)],
         "range": [
             Entrant("1 partition", Carbonload(), sales),

@@ -6,12 +6,12 @@ from pathlib import Path
 import duckdb
 
 from job import Job, literal
-from peers import duckdb_input
+from peers import duckdb_rows
 
 
 def digest(connection: duckdb.DuckDBPyConnection, job: Job, table: str) -> str:
     """Sums a hash of every row, so that the order of the rows does not matter."""
-    values = ", ".join(f"{name}::{kind}" for name, kind in job.shape.columns.items())
+    values = ", ".join(f"{name}::{kind}" for name, kind in job.columns.items())
     [(rows, total)] = connection.execute(f"SELECT count(*), sum(hash({values})) FROM {table}").fetchall()
     return f"{rows} rows with hash {total}"
 
@@ -21,11 +21,11 @@ def find_problem(job: Job, files: list[str]) -> str | None:
         return "no Parquet file was written"
     connection = duckdb.connect()
     connection.execute("SET TimeZone='UTC'; SET enable_progress_bar=false")
-    saved = Path(job.source + ".digest")
+    saved = Path(job.source + (".selected.digest" if job.select else ".digest"))
     if not saved.exists():
-        saved.write_text(digest(connection, job, duckdb_input(job)))
+        saved.write_text(digest(connection, job, f"({duckdb_rows(job)})"))
 
-    output = f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning=false)"
+    output = f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning={bool(job.partition)})"
     if (written := digest(connection, job, output)) != saved.read_text():
         return f"the output has {written}, but the input has {saved.read_text()}"
     if job.keys:

@@ -29,7 +29,7 @@ type Column struct {
 // Shapes lists every shape.
 func Shapes() []Shape {
 	return []Shape{
-		Sales, Lineitem, prefixes, timestamps, doubles, nonASCII, unique, multiline, fewKeys,
+		Sales, Lineitem, prefixes, timestamps, doubles, nonASCII, unique, multiline, fewKeys, events,
 		salesInOrder(Sorted), salesInOrder(Reversed),
 	}
 }

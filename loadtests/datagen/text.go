@@ -91,6 +91,25 @@ var unique = Shape{
 	},
 }
 
+var events = Shape{
+	Name:        "events",
+	About:       "a month of payments, with addresses as people type them",
+	Rows:        4_500_000,
+	Columns:     []Column{{"id", "BIGINT"}, {"email", "STRING"}, {"cents", "BIGINT"}, {"seen", "TIMESTAMP"}},
+	SortColumns: []string{"id"},
+	start: func(r random, _ Spec) rowFunc {
+		people := distinct(20_000, func() string { return r.name(r.between(2, 3)) })
+		domains := []string{"@example.com", "@Example.org ", "@mail.example.net", "@example.com", "@test.example"}
+		month := time.Date(2024, time.March, 1, 0, 0, 0, 0, time.UTC)
+		return func(out *record, _ int64) {
+			out.int(r.between(1, 1<<40))
+			out.plain(r.pick(people), ".", r.pick(people), r.pick(domains))
+			out.int(int64(r.ExpFloat64() * 5000))
+			out.time(month.Add(time.Duration(r.Int64N(31*24*60*60))*time.Second), time.DateTime)
+		}
+	},
+}
+
 var multiline = Shape{
 	Name:  "multiline",
 	About: "support tickets with newlines, commas and quotes inside quotes",
