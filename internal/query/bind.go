@@ -118,11 +118,14 @@ func (q *Query) compile(input []schema.Column) (err error) {
 	if q.program, err = expr.Compile(q.spec); err != nil {
 		return err
 	}
-	conditions, _ := q.statement.Conditions()
-	if indexOf(q.from.Columns, q.statement.Alias) >= 0 && !q.statement.Plain {
-		conditions = nil // What looks like a column after the alias may be a member.
+	if q.spec.Where == nil {
+		return nil
 	}
-	for _, written := range conditions {
+	alias := q.spec.Alias
+	if indexOf(q.from.Columns, alias) >= 0 {
+		alias = "" // What follows it may be a member of that column.
+	}
+	for _, written := range q.spec.Where.Conditions(alias) {
 		if place := indexOf(q.read, written.Column); place >= 0 && q.meansTheSame(written, q.read[place].Type) {
 			_ = q.addCondition(written) // Without it, the query only prunes less.
 		}
@@ -177,13 +180,8 @@ type Target struct {
 	Exists bool
 }
 
-// Into makes the query give a target's rows, with its types. It fails if a column cannot be converted to its own.
+// Into makes a query that is not Plain give a target's rows, with its types. It fails if a column cannot be converted to its own.
 func (q *Query) Into(target Target) error {
-	if q.program == nil {
-		if err := q.bindExpressions(); err != nil {
-			return err
-		}
-	}
 	selected := q.spec.Select
 	q.spec.Select, q.spec.Target, q.spec.LongStrings, q.columns = nil, target.Columns, target.LongStrings, target.Columns
 	for _, place := range target.Places {

@@ -108,18 +108,11 @@ func (q *Query) Guess() *source.Guess {
 	return &guess
 }
 
-// LongStrings names the columns of the result that are, unchanged, among the source's LongStrings.
+// LongStrings names the columns of the result that are, unchanged, among the source's LongStrings. The query must not be Plain.
 func (q *Query) LongStrings() (names []string) {
-	for i, column := range q.columns {
-		origin := column.Name
-		if q.program != nil {
-			origin = ""
-			if place := q.program.Results()[i].Column; place >= 0 {
-				origin = q.spec.Input[place].Name
-			}
-		}
-		if slices.Contains(q.from.LongStrings, origin) {
-			names = append(names, column.Name)
+	for i, result := range q.program.Results() {
+		if result.Column >= 0 && slices.Contains(q.from.LongStrings, q.spec.Input[result.Column].Name) {
+			names = append(names, q.columns[i].Name)
 		}
 	}
 	return names

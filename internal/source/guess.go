@@ -52,7 +52,7 @@ type guessAdviser struct {
 }
 
 func (a guessAdviser) Reject(bad BadRecord) error {
-	if place := a.guess.placeOf(bad.Column); place >= 0 && a.guess.Columns[place].Type.Kind != schema.String {
+	if place := a.guess.placeOf(bad.Column); !bad.Computed && place >= 0 && a.guess.Columns[place].Type.Kind != schema.String {
 		columns := make([]string, len(a.guess.Columns))
 		for i, column := range a.guess.Columns {
 			if i == place {

@@ -148,7 +148,7 @@ func (p *projection) finishTail(data []byte, start int, report *Report) []byte {
 }
 
 func (p *projection) badRecord(fault expr.Fault) *BadRecord {
-	bad := &BadRecord{Value: fault.Value, Reason: fault.Reason, Hint: fault.Hint}
+	bad := &BadRecord{Value: fault.Value, Reason: fault.Reason, Hint: fault.Hint, Computed: true}
 	if fault.Output == expr.Filter {
 		bad.Reason += ", in WHERE"
 	} else {

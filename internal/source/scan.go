@@ -54,6 +54,8 @@ type BadRecord struct {
 	Value string
 	// Reason is a short phrase out of a small fixed set. Hint is the fix, if one is known.
 	Reason, Hint string
+	// Computed says that an expression failed, and that Column is therefore the result's and not the file's.
+	Computed bool `json:"-"`
 	// Raw is the record's original bytes with a line end, valid only during the call.
 	Raw []byte
 }

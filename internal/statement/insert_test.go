@@ -236,6 +236,17 @@ func TestValueThatInferenceMissed(t *testing.T) {
 			t.Errorf("%s: %v", query, err)
 		}
 	}
+	if _, err := w.try("SELECT id div 0 AS id" + from); err == nil || strings.Contains(err.Error(), "schema =>") {
+		t.Errorf("an expression's own failure is blamed on the guess: %v", err)
+	}
 	w.wantRows("CREATE TABLE texts (id INT, code STRING); INSERT INTO texts SELECT *"+from+"; SELECT code FROM texts WHERE code != '7'", `["007"]`)
 	w.wantRows("CREATE TABLE numbers (id BIGINT, code BIGINT); INSERT INTO numbers SELECT *"+from+"; SELECT COUNT(*) FROM numbers WHERE code = 7", fmt.Sprintf("[%d]", files))
+}
+
+func TestColumnsThatLookLikeValues(t *testing.T) {
+	w := newWarehouse(t)
+	w.run("CREATE TABLE t (2020 INT, 5d INT, true INT); INSERT INTO t VALUES (1, 2, 3), (4, 5, 6)")
+	w.wantRows("SELECT 2020, 5d, true FROM t WHERE 2020 < 4", "[1,2,3]")
+	w.wantRows("SELECT 2021, `5d` FROM t WHERE `2020` + 0 < 4", "[2021,2]")
+	w.wantRows("SELECT 1 FROM t WHERE 1 = 1", "[1]", "[1]")
 }

@@ -26,7 +26,9 @@ func (p *parser) explain() Statement {
 
 // wholeQuery reads what follows SELECT, when that is a statement.
 func (p *parser) wholeQuery() *Select {
+	again := *p
 	query := p.query()
+	again.readAsPlain(query)
 	p.endQuery(query)
 	return query
 }
@@ -53,7 +55,6 @@ func (p *parser) query() *Select {
 	if p.accept("WHERE") {
 		query.Filter = new(p.expression())
 	}
-	query.summarize()
 	return query
 }
 
@@ -108,20 +109,44 @@ func (p *parser) from(query *Select) {
 	}
 }
 
-// summarize fills in the fields of a query that is Plain.
-func (s *Select) summarize() {
+// readAsPlain fills in the fields of a query that is Plain. Here any word is a column, as it was before
+// there were expressions, so that a column named 2020 or 5d is still found.
+func (p *parser) readAsPlain(query *Select) {
 	var columns []string
-	for _, item := range s.Items {
-		switch {
-		case item.Star && len(s.Items) == 1:
-		case item.Expr.Kind == ColumnExpr && item.Alias == "":
-			columns = append(columns, item.Expr.Name)
-		default:
-			return
-		}
+	for more := !p.acceptCount() && !p.accept("*"); more; more = p.accept(",") {
+		columns = append(columns, p.columnName())
 	}
-	conditions, all := s.Conditions()
-	if s.Plain = all && s.From.Table.Name != ""; s.Plain {
-		s.Table, s.Columns, s.Where = s.From.Table, columns, conditions
+	p.expect("FROM")
+	table := p.tableName()
+	var conditions []Condition
+	for more := p.accept("WHERE"); more; more = p.accept("AND") {
+		conditions = append(conditions, p.condition())
 	}
+	if p.err == nil && (p.atEnd() || p.is("LIMIT")) {
+		query.Plain, query.Table, query.Columns, query.Where = true, table, columns, conditions
+	}
+}
+
+func (p *parser) condition() Condition {
+	condition := Condition{Column: p.columnName()}
+	value := func() { condition.Values = append(condition.Values, p.literal()) }
+	switch name, _, _ := p.acceptOperator("=", "==", "!=", "<>", "<", "<=", ">", ">=", "between", "in"); {
+	case name == "between":
+		value()
+		p.expect("AND")
+		value()
+		condition.Operator = Between
+	case name == "in":
+		p.list(value)
+		condition.Operator = In
+	case name != "":
+		value()
+		condition.Operator = operatorOf[name]
+	case p.accept("IS NULL"):
+		condition.Operator = IsNull
+	default:
+		p.expect("IS NOT NULL")
+		condition.Operator = IsNotNull
+	}
+	return condition
 }

@@ -302,8 +302,8 @@ type Select struct {
 	Alias  string
 	Filter *Expr
 
-	// Plain says that the query reads a table by name, selects only columns, and only compares columns
-	// with literals. Table, Columns and Where are set only then, and say the same as the fields above.
+	// Plain says that the query is a statement that reads a table by name, selects only columns, and only compares
+	// columns with literals. Table, Columns and Where are set only then. They win if the table has those columns.
 	Plain bool
 	Table TableName
 	// Columns is empty for * and for COUNT(*).
