@@ -156,8 +156,8 @@ func (in *Input) IsUnused(name string) bool {
 	if in.projection == nil {
 		return false
 	}
-	plain := PlainName(name)
-	return slices.ContainsFunc(in.Columns, func(c Column) bool { return c.Unused && PlainName(c.Name) == plain })
+	names := []string{PlainName(name), LegalName(name), DistinctName(name)}
+	return slices.ContainsFunc(in.Columns, func(c Column) bool { return c.Unused && slices.Contains(names, c.Name) })
 }
 
 // NamesInOrder names the fields of a file that has no names, given how many its records have. They are

@@ -136,8 +136,9 @@ func (t *top) isTitle(fields []string) bool {
 
 var (
 	yearName = regexp.MustCompile(`^(19|20)\d\d$`)
-	// valueText matches codes and phone numbers, addresses, and the usual words for a missing value.
-	valueText = regexp.MustCompile(`^[-+(]?\d[^\pL]*$|\S@\S+\.|://|^(?i:n/?a|null|none|nan|-?inf|-|\?)$`)
+	// codeText matches codes, phone numbers and addresses, and missingText the usual words for no value.
+	codeText    = regexp.MustCompile(`^[-+(]?\d[^\pL]*$|\S@\S+\.|://`)
+	missingText = regexp.MustCompile(`^(?i:n/?a|null|none|nan|-?inf|-|\?)$`)
 	// commonNames are words that name columns far more often than they fill them.
 	commonNames = strings.Fields(`id key code name names firstname lastname surname username title label type kind category class group
 		description comment comments note notes text word value status date time year month day city country state region address street
@@ -147,26 +148,36 @@ var (
 
 // evidence counts the fields of a line by what they suggest.
 type evidence struct {
-	// known are columns of other files, aboveTyped are text above numbers or dates, and wordy only look like names.
+	// known are columns of other files, aboveTyped are text above numbers, dates or codes, and wordy only look like names.
 	known, aboveTyped, wordy int
 	// Years fill columns, and name them too.
 	values, years int
 }
 
 func (e *evidence) weigh(field string, below []string, sample *infer.Sample) {
-	isCommon := func(word string) bool { return slices.Contains(commonNames, word) }
+	isValue := func(text string) bool { return sample.Rules.IsTyped(text) || codeText.MatchString(text) }
 	switch {
 	case sample.Knows(strings.ToLower(field)):
 		e.known++
 	case yearName.MatchString(field):
 		e.years++
-	case sample.Rules.IsTyped(field), valueText.MatchString(field), slices.Contains(below, field):
+	case isValue(field), missingText.MatchString(field), slices.Contains(below, field):
 		e.values++
-	case sample.Rules.IsTyped(below...):
-		e.aboveTyped++
-	case slices.ContainsFunc(strings.Split(source.PlainName(field), "_"), isCommon) && len(strings.Fields(field)) < 3 && !standsAmong(field, below), standsOut(field, below):
-		e.wordy++
+	default:
+		below = slices.DeleteFunc(below, missingText.MatchString)
+		texts := len(slices.DeleteFunc(slices.Clone(below), isValue))
+		if texts == 0 && len(below) > 0 {
+			e.aboveTyped++
+		} else if 2*texts < len(below) || isCommonName(field) && !standsAmong(field, below) || standsOut(field, below) {
+			e.wordy++
+		}
 	}
+}
+
+func isCommonName(field string) bool {
+	return len(strings.Fields(field)) < 3 && slices.ContainsFunc(strings.Split(source.PlainName(field), "_"), func(word string) bool {
+		return slices.Contains(commonNames, strings.TrimRight(word, "0123456789"))
+	})
 }
 
 // standsAmong reports whether a word of a field is also in the values below it, as in Main Street above High Street.

@@ -209,7 +209,7 @@ func (n *inference) result(files []source.File) (Result, error) {
 			n.settled["extra_columns"] = "FAIL"
 		}
 	}
-	result.Warnings = append(n.warnings, r.warnings...)
+	result.Warnings = slices.Concat(n.warnings, r.warnings)
 	return result, nil
 }
 

@@ -9,12 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/formats"
 	"github.com/carbonload/carbonload/internal/source/infer"
 	"github.com/carbonload/carbonload/internal/source/sourcetest"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/stores"
+	"github.com/carbonload/carbonload/pkg/ddl"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -191,6 +193,9 @@ func TestLayouts(t *testing.T) {
 		{name: "half and half", files: csv("1,unknown\n2,3\n"), fails: "header => true"},
 		{name: "all text, as told", files: csv("Ann,Lyon\nBob,Rome\n"), given: options{"header": "true"}, schema: "ann STRING, lyon STRING", rows: "<Bob> <Rome>"},
 		{name: "all text, usual names", files: csv("Name,City\nBob,Rome\n"), schema: "name STRING, city STRING", rows: "<Bob> <Rome>", warns: "header => false"},
+		{name: "above codes", files: csv("plz\n01067\nNA\n"), schema: "plz STRING", rows: "<01067>|<NA>"},
+		{name: "above mostly numbers", files: csv("v\n1\n2\nx\n"), schema: "v STRING", rows: "<1>|<2>|<x>", warns: "header => false"},
+		{name: "above missing values", files: csv("x\nNA\n-\n"), fails: "header => false"},
 		{name: "years", files: csv("country,2019,2020\nPeru,1,2\n"), schema: "country STRING, _2019 BIGINT, _2020 BIGINT", rows: "<Peru> 1 2"},
 		{name: "only years", files: csv("2019,2020\n1,2\n"), fails: "header => true"},
 		{name: "told of none", files: csv(plain), given: options{"header": "false"}, schema: "_c0 STRING, _c1 STRING", rows: "<a> <b>|<1> <x>|<2> <y>"},
@@ -217,6 +222,23 @@ func TestNames(t *testing.T) {
 		{name: "keys by case", files: json(`{"a":1,"A":2,"s":{"1":3,"x y":4}}`), rows: "1 2 [3 4]",
 			schema: "a BIGINT, " + source.DistinctName("A") + " BIGINT, s STRUCT<_1:BIGINT,x_y:BIGINT>"},
 	})
+}
+
+func TestAQueryPassesOverRenamedKeys(t *testing.T) {
+	path := save(t, json(`{"a":1,"A":2,"a b":3,"a_b":4,"2x":5,"":6}`)...) + "/a.json"
+	inferred, err := inferPath(t, stores.New(), path, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec := sourcetest.Spec(t, "a BIGINT, a_b BIGINT", options{"extra_columns": "fail"})
+	spec.Query = &expr.Spec{Input: inferred.Columns, Select: []ddl.Expr{{Kind: ddl.ColumnExpr, Name: "a"}, {Kind: ddl.ColumnExpr, Name: "a_b"}}}
+	file, err := sourcetest.InspectPath(t, stores.New(), spec, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if found, err := file.ScanWhole(t); err != nil || !slices.Equal(found.Kept, []string{"1 4"}) || len(found.Report.Warnings) > 0 {
+		t.Errorf("got %+v, %v", found, err)
+	}
 }
 
 func TestManyFiles(t *testing.T) {

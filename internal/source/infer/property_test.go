@@ -28,11 +28,11 @@ type author struct{ *rand.Rand }
 func (a author) pick(texts ...string) string { return texts[a.IntN(len(texts))] }
 
 func (a author) digits(most int) string {
-	text := strconv.Itoa(1 + a.IntN(9))
+	text := []byte{'1' + byte(a.IntN(9))}
 	for range a.IntN(most) {
-		text += strconv.Itoa(a.IntN(10))
+		text = append(text, '0'+byte(a.IntN(10)))
 	}
-	return text
+	return string(text)
 }
 
 var layouts = []string{

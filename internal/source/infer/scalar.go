@@ -230,11 +230,9 @@ func (r *Rules) typeOf(s *scalars) schema.Type {
 	return schema.Type{Kind: schema.String}
 }
 
-// IsTyped reports whether fields are other than text, if only dates that can be read in two ways.
-func (r *Rules) IsTyped(fields ...string) bool {
+// IsTyped reports whether a field is other than text, if only a date that can be read in two ways.
+func (r *Rules) IsTyped(field string) bool {
 	var s Shape
-	for _, field := range fields {
-		r.AddField(&s, []byte(field))
-	}
+	r.AddField(&s, []byte(field))
 	return len(s.scalars.patterns) > 0 || r.typeOf(&s.scalars).Kind != schema.String
 }

@@ -86,10 +86,12 @@ func (p *packer) parseKey(v *valueType, previous *key, at int) (*key, int) {
 func (p *packer) newKey(v *valueType, spelling []byte) *key {
 	o, name := v.object, string(token.AppendUnescaped(nil, spelling))
 	k := &key{next: &unknownKey, path: v.path + name, member: o.byName[strings.ToLower(name)]}
-	if m := o.byName[source.DistinctName(name)]; m != nil {
-		k.member = m
+	distinct := source.DistinctName(name)
+	isDistinct := o.byName[distinct] != nil || v == p.record && p.unused[distinct]
+	if isDistinct {
+		k.member = o.byName[distinct]
 	}
-	if k.exact = k.member != nil; !k.exact {
+	if k.exact = k.member != nil; !k.exact && !isDistinct {
 		if m := cmp.Or(o.byPlainName()[source.PlainName(name)], o.byName[source.LegalName(name)]); m != nil && !p.layout.isExact(m.id) {
 			k.member = m
 		}

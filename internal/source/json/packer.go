@@ -14,10 +14,12 @@ import (
 type packer struct {
 	// isUnused tells the key of a column that nothing reads from an extra one.
 	isUnused func(key string) bool
-	format   *format
-	layout   *layout
-	tokens   *token.Scanner
-	record   *valueType
+	// unused holds the names of such columns.
+	unused map[string]bool
+	format *format
+	layout *layout
+	tokens *token.Scanner
+	record *valueType
 	// members counts those of all objects, and keys lists the remembered keys of all.
 	members int
 	keys    []*key
@@ -37,7 +39,7 @@ type packer struct {
 }
 
 func newPacker(f *format, tokens *token.Scanner, columns []source.Column, l *layout) *packer {
-	p := &packer{format: f, layout: l, tokens: tokens}
+	p := &packer{unused: map[string]bool{}, format: f, layout: l, tokens: tokens}
 	p.record = p.recordType(columns)
 	return p
 }

@@ -61,7 +61,7 @@ func (p *packer) recordType(columns []source.Column) *valueType {
 			m.typ.keepUnaltered()
 		}
 		if column.Constant != nil {
-			v.object.members[i].absent = column.Constant
+			v.object.members[i].absent, p.unused[column.Name] = column.Constant, column.Unused
 			delete(v.object.byName, strings.ToLower(column.Name))
 		}
 	}
