@@ -29,6 +29,8 @@ type runFlags struct {
 	splitSize   cli.Size
 	timeout     time.Duration
 	pushgateway string
+	// combineAbove is hidden: it lets tests reach the combine phase with little data.
+	combineAbove int
 }
 
 func newRunCommand() *cobra.Command {
@@ -55,6 +57,8 @@ Exit codes: 0 done; 1 failed or interrupted, and a retry may help; 2 wrong usage
 	flags.BoolVar(&f.json, "json", false, "print one JSON object a line for each statement")
 	flags.Var(&f.splitSize, "split-size", "input for each task; less in a small load, more in a huge one")
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 2h (default: never)")
+	flags.IntVar(&f.combineAbove, "combine-above", 0, "combine the runs of a load that has more slices than this")
+	flags.Lookup("combine-above").Hidden = true
 	flags.StringVar(&f.pushgateway, "pushgateway", "", "`URL` of a Prometheus Pushgateway to send metrics to at the end")
 	f.AddFlags(flags, "`URL` of the NATS that workers use (default: do the work in this process)")
 	return command
@@ -96,7 +100,7 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	defer stop()
 	collectors := metrics.New("coordinator", cli.Version())
 	loader := client.New(client.Options{
-		NATS: f.NATS, SplitSize: f.splitSize.Bytes, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,
+		NATS: f.NATS, SplitSize: f.splitSize.Bytes, CombineAbove: f.combineAbove, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,
 		Store: store, Progress: console.NewProgress(command.ErrOrStderr(), log), Metrics: collectors, Log: log,
 	})
 	defer loader.Close()
