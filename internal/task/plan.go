@@ -8,9 +8,9 @@ package task
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"unicode/utf8"
 
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
@@ -96,7 +96,8 @@ func Read[T any](ctx context.Context, store storage.Store, location string) (*T,
 	}
 	value := new(T)
 	if err := json.Unmarshal(data, value); err != nil {
-		return nil, fmt.Errorf("%q is damaged: %w", location, err)
+		// A network file system may show a new file short for a while.
+		return nil, failure.Transient.Errorf("%q is damaged: %w", location, err)
 	}
 	return value, nil
 }
