@@ -34,7 +34,7 @@ type Common struct {
 // AddFlags declares the flags. natsUsage describes --nats.
 func (c *Common) AddFlags(flags *pflag.FlagSet, natsUsage string) {
 	c.Memory = Size{Bytes: memory.DefaultBudget(), Least: 16 << 20}
-	flags.Var(&c.Memory, "memory", "budget for all the tasks of this process (default: a quarter of the memory, up to 512MiB a core)")
+	flags.Var(&c.Memory, "memory", "budget for all the tasks of this process (default: a quarter of the memory, up to 256MiB a core)")
 	flags.Lookup("memory").DefValue = "0" // so that --help reads the same on every machine
 	flags.IntVar(&c.Slots, "slots", 0, "tasks to run at once (default: one a core, with at least 96MiB each)")
 	flags.StringVar(&c.Scratch, "scratch", "", "local `folder` for what does not fit in memory (default: the temporary folder)")

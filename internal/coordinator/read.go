@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/carbonload/carbonload/internal/scheduler"
 	"github.com/carbonload/carbonload/internal/shuffle"
@@ -18,15 +19,15 @@ const (
 	// runsPerLoad is how many the tasks may make together, if they are fewer. One merge can read them all.
 	runsPerLoad = 256
 	// A modest load is cut finer than --split-size: every core then has work, and touches less fresh memory.
-	leastTasks     = 32
-	leastSplitSize = 8 << 20
+	leastTasks, tasksPerCore = 32, 4
+	leastSplitSize           = 4 << 20
 	// blockExpansion is about how much more room rows take in a sorter than in a block.
 	blockExpansion = 4
 )
 
 // splitSize is how much of the input one task reads.
-func splitSize(input, asked int64) int64 {
-	size := min(asked, max(input/leastTasks+1, leastSplitSize))
+func splitSize(input, asked int64, cores int) int64 {
+	size := min(asked, max(input/int64(max(leastTasks, tasksPerCore*cores))+1, leastSplitSize))
 	return max(size, min(input/tasksPerPhase, maxSplitSize))
 }
 
@@ -80,7 +81,7 @@ func checking(bounds task.Bounds) pass {
 
 // read has workers read all the input.
 func (j *job) read(ctx context.Context, l layout, how pass) error {
-	size := splitSize(j.result.BytesIn, j.env.SplitSize)
+	size := splitSize(j.result.BytesIn, j.env.SplitSize, runtime.GOMAXPROCS(0))
 	if j.plan.Input.OwnBlocks {
 		size = max(1, size/blockExpansion)
 	}

@@ -75,13 +75,14 @@ func (x *execution) spareForTasks(making int64) int64 {
 	return max(making, writerMemoryFor(runtime.GOMAXPROCS(0)))
 }
 
-// writeMemory is what a task that writes blocks asks for. Large blocklets and wide pages gain from all of a slot's share.
-func (x *execution) writeMemory(cores int) int64 {
+// writeMemory is what a task that writes blocks asks for. Large blocklets and wide pages gain from
+// all of a slot's share, or in a process that works alone, from all that its peers leave.
+func (x *execution) writeMemory(peers task.Peers) int64 {
 	share := x.env.Share()
 	if x.env.Held != nil {
-		share = (x.env.Memory.Size() - x.env.Held.Size()) / int64(x.env.Slots)
+		share = (x.env.Memory.Size() - x.env.Held.Size()) / int64(x.tasksAtOnce(peers))
 	}
-	return max(share, writerMemoryFor(cores))
+	return max(share, writerMemoryFor(x.cores(peers)))
 }
 
 // scanMemory returns what a scan asks for, and how many sorters divide the sink's part of it.

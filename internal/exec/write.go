@@ -17,7 +17,7 @@ import (
 func (x *execution) write(ctx context.Context, work task.Write) (result task.Written, err error) {
 	result.Lost, err = x.withRuns(ctx, work.Runs, func(runs []shuffle.Run) error {
 		cores := x.cores(work.Peers)
-		reserved, err := x.reserve(ctx, x.writeMemory(cores)+largeRowMemory(runs))
+		reserved, err := x.reserve(ctx, x.writeMemory(work.Peers)+largeRowMemory(runs))
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (x *execution) withRuns(ctx context.Context, which task.Runs, merge func([]
 // stream turns a split into blocks, in input order.
 func (x *execution) stream(ctx context.Context, work task.Stream) (result task.Streamed, err error) {
 	cores, parserMemory := x.cores(work.Peers), x.parserMemory(work.Input.Split)
-	need := x.writeMemory(cores) + parserMemory*int64(cores-1)
+	need := max(x.writeMemory(work.Peers), writerMemoryFor(cores)+parserMemory*int64(cores-1))
 	err = x.withReadBudget(ctx, work.Input.Split, need, func(budget readBudget) error {
 		budget.cores = cores
 		budget.takeParsers(producers(cores), parserMemory)

@@ -7,8 +7,12 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
-// usualBudget takes the longest record that a load allows, and a blocklet of the default size.
-const usualBudget = 512 << 20
+const (
+	// usualBudget takes the longest record that a load allows, and a blocklet of the default size.
+	usualBudget = 512 << 20
+	// coreBudget lets every core write a range of its own.
+	coreBudget = 256 << 20
+)
 
 // DefaultBudget returns the budget of a process that was given none.
 func DefaultBudget() int64 {
@@ -21,10 +25,10 @@ func DefaultBudget() int64 {
 	return budgetFor(int64(limit), runtime.GOMAXPROCS(0))
 }
 
-// budgetFor gives each core the usual budget, up to a quarter of the memory. A small machine gives up to half of its own.
+// budgetFor gives each core its budget, up to a quarter of the memory. A small machine gives up to half of its own.
 func budgetFor(limit int64, cores int) int64 {
 	const mebibyte = 1 << 20
-	budget := max(min(usualBudget*int64(cores), limit/4), min(usualBudget, limit/2))
+	budget := max(min(coreBudget*int64(cores), limit/4), min(usualBudget, limit/2))
 	return budget / mebibyte * mebibyte
 }
 

@@ -7,7 +7,7 @@ func TestTheDefaultBudgetGrowsWithTheCoresWithinTheLimit(t *testing.T) {
 		limit int64
 		cores int
 		want  int64
-	}{{24576, 1, 512}, {24576, 2, 1024}, {24576, 16, 6144}, {262144, 64, 32768}, {2048, 8, 512}, {1024, 8, 512}, {300, 2, 150}} {
+	}{{24576, 1, 512}, {24576, 2, 512}, {24576, 16, 4096}, {8192, 16, 2048}, {262144, 64, 16384}, {2048, 8, 512}, {1024, 8, 512}, {300, 2, 150}} {
 		if got := budgetFor(c.limit<<20, c.cores) >> 20; got != c.want {
 			t.Errorf("%d MiB and %d cores give %d MiB, want %d", c.limit, c.cores, got, c.want)
 		}

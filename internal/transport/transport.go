@@ -61,7 +61,7 @@ type Member struct {
 // Consumer is a worker's end.
 type Consumer interface {
 	// Next waits up to timeouts.Pull for one task, and returns nil if there is none. It never fetches ahead,
-	// so a busy worker holds no task that another could run. It must not be called from two goroutines at once.
+	// so a busy worker holds no task that another could run. Each call at once asks for one more.
 	// An error of the class failure.Environment means that this worker cannot take tasks until an operator acts.
 	Next(ctx context.Context) (Lease, error)
 	// Close leaves the workers.

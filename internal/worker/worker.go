@@ -93,19 +93,31 @@ func (w *Worker) Serve(ctx, drain context.Context) {
 	defer context.AfterFunc(ctx, stop)()
 	defer w.slots.setBlocked(true)
 
+	// One request at a time leaves a fair share of the queue to other workers. One that is
+	// alone asks for all its free slots at once, so that none waits for another's round trip.
+	askers := 1
+	if w.options.Alone {
+		askers = w.Slots()
+	}
 	room := semaphore.NewWeighted(int64(w.Slots()))
-	for room.Acquire(drain, 1) == nil {
-		lease := w.next(drain)
-		if lease == nil {
-			return
-		}
-		w.slots.take()
-		running.Go(func() {
-			defer room.Release(1)
-			defer w.slots.release()
-			w.hold(ctx, lease)
+	var asking sync.WaitGroup
+	for range askers {
+		asking.Go(func() {
+			for room.Acquire(drain, 1) == nil {
+				lease := w.next(drain)
+				if lease == nil {
+					return
+				}
+				w.slots.take()
+				running.Go(func() {
+					defer room.Release(1)
+					defer w.slots.release()
+					w.hold(ctx, lease)
+				})
+			}
 		})
 	}
+	asking.Wait()
 }
 
 // next waits for a task, or returns nil when ctx ends.

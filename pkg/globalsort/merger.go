@@ -17,6 +17,8 @@ const (
 	batchSize = 64 << 10
 	// batchSlack holds the row that ends a batch, unless that is a long one.
 	batchSlack = 8 << 10
+	// batchLead is how far past its end a batch is fetched.
+	batchLead = 256
 )
 
 // SourceError says which run could not be read.

@@ -135,6 +135,8 @@ func (t *tournament) fill(batch *row.Batch) error {
 		batch.Data = slices.Grow(batch.Data, batchSize+batchSlack)
 	}
 	for first := t.first(); first != nil && len(batch.Data) < batchSize; first = t.first() {
+		// The batch was last read by another core. A store that waits for its line would hold up the next key's code.
+		prefetch(&batch.Data[:cap(batch.Data)][len(batch.Data)+batchLead])
 		batch.Append(first.row)
 		if err := t.advance(); err != nil {
 			return err

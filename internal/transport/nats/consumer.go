@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,8 +18,10 @@ import (
 // consumer implements transport.Consumer.
 type consumer struct {
 	conn         *Conn
-	shared       jetstream.Consumer // nil until it is known to exist
 	polls, ended *nats.Subscription
+
+	mutex  sync.Mutex
+	shared jetstream.Consumer // nil until it is known to exist
 }
 
 // Join implements transport.Transport.
@@ -58,12 +61,13 @@ func (c *consumer) Next(ctx context.Context) (transport.Lease, error) {
 }
 
 func (c *consumer) pull(ctx context.Context) (jetstream.Msg, error) {
-	if err := c.attach(ctx); err != nil {
+	shared, err := c.attach(ctx)
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeouts.Pull)
 	defer cancel()
-	batch, err := c.shared.Fetch(1, jetstream.FetchContext(ctx))
+	batch, err := shared.Fetch(1, jetstream.FetchContext(ctx))
 	if err == nil {
 		if message := <-batch.Messages(); message != nil {
 			return message, nil
@@ -71,7 +75,9 @@ func (c *consumer) pull(ctx context.Context) (jetstream.Msg, error) {
 		err = batch.Error()
 	}
 	if err != nil {
+		c.mutex.Lock()
 		c.shared = nil
+		c.mutex.Unlock()
 	}
 	if ctx.Err() != nil {
 		return nil, nil
@@ -80,13 +86,15 @@ func (c *consumer) pull(ctx context.Context) (jetstream.Msg, error) {
 }
 
 // attach finds or makes the JetStream consumer that all workers share.
-func (c *consumer) attach(ctx context.Context) error {
+func (c *consumer) attach(ctx context.Context) (jetstream.Consumer, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
 	if c.shared != nil {
-		return nil
+		return c.shared, nil
 	}
 	stream, err := c.conn.stream(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeouts.Request)
 	defer cancel()
@@ -94,7 +102,7 @@ func (c *consumer) attach(ctx context.Context) error {
 		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: timeouts.Lease,
 		MaxAckPending: -1, MaxWaiting: 1 << 16,
 	})
-	return err
+	return c.shared, err
 }
 
 // lease implements transport.Lease. An acknowledgement that is lost only repeats a task.
