@@ -28,8 +28,9 @@ func TestSuite(t *testing.T) {
 func TestOverAThousandTasksRunAtOnce(t *testing.T) {
 	r := newRig(t)
 	worker := r.Worker().(*consumer)
-	r.Must(worker.attach(t.Context()))
-	if config := worker.shared.CachedInfo().Config; config.MaxAckPending != -1 || config.MaxWaiting < 10_000 {
+	shared, err := worker.attach(t.Context())
+	r.Must(err)
+	if config := shared.CachedInfo().Config; config.MaxAckPending != -1 || config.MaxWaiting < 10_000 {
 		t.Errorf("the consumer allows %d leases and %d waiting workers", config.MaxAckPending, config.MaxWaiting)
 	}
 }
