@@ -6,6 +6,7 @@ import (
 	"io"
 	"sort"
 
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/blockstats"
@@ -23,6 +24,8 @@ type blocks struct {
 	finished    []table.Block
 	// paths holds the files made since the last flush.
 	paths []string
+	// closing makes finished blocks durable while the next ones are written.
+	closing pipeline.Background
 
 	// These describe the PARTITIONED BY values of the rows being written.
 	packedValues []byte
@@ -32,7 +35,7 @@ type blocks struct {
 }
 
 func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64) (*blocks, error) {
-	b := &blocks{x: x, rangeNumber: rangeNumber, ctx: ctx}
+	b := &blocks{x: x, rangeNumber: rangeNumber, ctx: ctx, closing: pipeline.Background{Width: pipeline.StorageCalls}}
 	var err error
 	b.writer, err = blockwriter.New(blockwriter.Options{
 		Columns: x.plan.Schema.Columns, Settings: x.plan.Settings,
@@ -44,11 +47,23 @@ func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
 	relative := loaddir.BlockPath(b.folder, b.x.attempt.task.Load, b.rangeNumber, len(b.finished)+len(b.paths), b.x.attempt.id)
 	b.paths = append(b.paths, relative)
-	return b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
+	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
 		b.x.env.Metrics.AddWritten(0, size)
 		b.x.attempt.advance(0)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return closedLater{file, &b.closing}, nil
 }
+
+// closedLater is a file whose Close does not wait. It returns the error of an earlier file, if there is one.
+type closedLater struct {
+	io.WriteCloser
+	closing *pipeline.Background
+}
+
+func (f closedLater) Close() error { return f.closing.Go(f.WriteCloser.Close) }
 
 func (b *blocks) count(block blockwriter.Block) {
 	b.x.env.Metrics.AddWritten(block.Rows, 0)
@@ -109,12 +124,15 @@ func (b *blocks) flush() error {
 	return err
 }
 
-// finish ends the last block, and returns them all.
+// finish ends the last block, and returns them all once they are durable.
 func (b *blocks) finish() ([]table.Block, error) {
-	err := b.flush()
-	return b.finished, err
+	if err := b.flush(); err != nil {
+		return nil, err
+	}
+	return b.finished, b.closing.Wait()
 }
 
 func (b *blocks) close() {
 	_ = b.writer.Close() // it can fail only on an unfinished block, which is discarded
+	_ = b.closing.Wait() // finish has returned any error that matters
 }
