@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -17,6 +16,7 @@ import (
 	"github.com/carbonload/carbonload/internal/timeouts"
 	"github.com/carbonload/carbonload/internal/transport"
 	"github.com/carbonload/carbonload/internal/transport/transporttest"
+	"github.com/carbonload/carbonload/loadtests/testbed"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
 
@@ -26,25 +26,12 @@ type rig struct {
 	queue   *transporttest.Memory
 	options scheduler.Options
 	check   func(context.Context) error
-	log     transcript
+	log     testbed.Transcript
 	ids     atomic.Int64
 }
 
-type transcript struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
-
-func (t *transcript) Write(data []byte) (int, error) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.text.Write(data)
-}
-
 func (r *rig) logged(text string) int {
-	r.log.mutex.Lock()
-	defer r.log.mutex.Unlock()
-	return strings.Count(r.log.text.String(), text)
+	return strings.Count(r.log.String(), text)
 }
 
 func simulate(t *testing.T, test func(*rig)) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/carbonload/carbonload/internal/value/valuetest"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -115,7 +116,7 @@ func TestALocaleChangesOnlyTheMarks(t *testing.T) {
 	for _, locale := range [][3]string{{"en", ".", ","}, {"de", ",", "."}, {"de", ",", ""}, {"sv", ",", "\u00a0"}} {
 		n := notationOf(t, "locale="+locale[0])
 		for range 3000 {
-			plain := randomNumber(random)
+			plain := valuetest.RandomNumber(random)
 			for _, typ := range []schema.Type{longType, doubleType, decimalType(30, 6)} {
 				text := localize(plain, locale[1], locale[2])
 				if got, want := read(n, typ, text), read(new(Notation), typ, plain); got != want {
@@ -140,7 +141,7 @@ func checkCast(t *testing.T, n *Notation, text string) {
 func TestCastLosesNothing(t *testing.T) {
 	random, n := rand.New(rand.NewPCG(5, 5)), notationOf(t, "cast=true;locale=en")
 	for range 20000 {
-		checkCast(t, n, randomNumber(random))
+		checkCast(t, n, valuetest.RandomNumber(random))
 	}
 }
 

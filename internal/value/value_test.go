@@ -5,10 +5,10 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/carbonload/carbonload/internal/value/valuetest"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
@@ -17,7 +17,7 @@ func TestDecimalsAgreeWithBigNumbers(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for range 30000 {
 		precision := 1 + random.IntN(maxPrecision)
-		typ, text := decimalType(precision, random.IntN(precision+1)), randomNumber(random)
+		typ, text := decimalType(precision, random.IntN(precision+1)), valuetest.RandomNumber(random)
 		packed, err := Parse(nil, typ, text)
 		exact, ok := new(big.Rat).SetString(text)
 		var want big.Int
@@ -43,24 +43,6 @@ func decimalType(precision, scale int) schema.Type {
 	return schema.Type{Kind: schema.Decimal, Precision: precision, Scale: scale}
 }
 
-func randomNumber(random *rand.Rand) string {
-	digits := func() string {
-		text := make([]byte, random.IntN([]int{3, 10, 22}[random.IntN(3)]))
-		for i := range text {
-			text[i] = "01234567890599"[random.IntN(14)]
-		}
-		return string(text)
-	}
-	text := []string{"", "", "-", "+"}[random.IntN(4)] + digits()
-	if random.IntN(2) == 0 {
-		text += "." + digits()
-	}
-	if random.IntN(8) == 0 {
-		text += "e" + strconv.Itoa(random.IntN(60)-30)
-	}
-	return text
-}
-
 func TestParseStoredUndoesText(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
 	for range 2000 {
@@ -74,7 +56,7 @@ func TestParseStoredUndoesText(t *testing.T) {
 			{decimalType(38, random.IntN(39)), row.AppendInt128(nil, int64(random.Uint64())>>(2+random.IntN(62)), random.Uint64())},
 			{schema.Type{Kind: schema.Date}, row.AppendInt(nil, random.Int64N(3_600_000)-719162)},
 			{schema.Type{Kind: schema.Timestamp}, row.AppendInt(nil, random.Int64N(3e17)-6e16)},
-			{schema.Type{Kind: schema.String}, row.AppendBytes(nil, []byte(" "+randomNumber(random)))},
+			{schema.Type{Kind: schema.String}, row.AppendBytes(nil, []byte(" "+valuetest.RandomNumber(random)))},
 		} {
 			payload, _ := row.Next(c.packed)
 			if got, err := ParseStored(nil, c.typ, Text(c.typ, payload)); err != nil || !bytes.Equal(got, c.packed) {

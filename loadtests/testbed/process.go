@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,26 +19,8 @@ const waitLimit = 3 * time.Minute
 type Process struct {
 	t              *testing.T
 	command        *exec.Cmd
-	stdout, output transcript
+	stdout, output Transcript
 	exited         chan struct{}
-}
-
-// transcript is text that may be read while it grows.
-type transcript struct {
-	mutex sync.Mutex
-	text  strings.Builder
-}
-
-func (t *transcript) Write(data []byte) (int, error) {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.text.Write(data)
-}
-
-func (t *transcript) String() string {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	return t.text.String()
 }
 
 // Start starts a command.

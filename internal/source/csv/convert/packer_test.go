@@ -11,6 +11,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/csv/lex"
+	"github.com/carbonload/carbonload/internal/value/valuetest"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -74,24 +75,6 @@ func checkShortcuts(t *testing.T, options schema.CSVOptions, typ schema.Type, te
 	}
 }
 
-func randomNumber(random *rand.Rand) string {
-	digits := func() string {
-		text := make([]byte, random.IntN([]int{3, 10, 22}[random.IntN(3)]))
-		for i := range text {
-			text[i] = "01234567890599"[random.IntN(14)]
-		}
-		return string(text)
-	}
-	text := []string{"", "", "-", "+"}[random.IntN(4)] + digits()
-	if random.IntN(2) == 0 {
-		text += "." + digits()
-	}
-	if random.IntN(8) == 0 {
-		text += "e" + strconv.Itoa(random.IntN(60)-30)
-	}
-	return text
-}
-
 var edgeFields = []string{
 	"", `\N`, "0", "123456789", "127", "128", "-128", "-129", "32768", "-2147483648", "2147483648", "9223372036854775807",
 	"9223372036854775808", "-9223372036854775808", "9999999999999999999", "9007199254740993", "-0", "-", ".", "1.", ".1", "1..2",
@@ -101,7 +84,7 @@ var edgeFields = []string{
 func TestShortcutsGiveWhatThePlainParsersDo(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	field := func() string {
-		text := randomNumber(random)
+		text := valuetest.RandomNumber(random)
 		if random.IntN(3) == 0 {
 			text = edgeFields[random.IntN(len(edgeFields))]
 		}
