@@ -41,6 +41,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/carbon/fit
             - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/parquetread

@@ -35,6 +35,20 @@ type Coordinator struct {
 	Log          *slog.Logger
 }
 
+// destination is the right to write blocks into a folder, and to commit them once. *table.Load is one.
+type destination interface {
+	// ID is unique, and safe in paths and NATS subjects.
+	ID() string
+	// WorkDir is the location of a folder for plans and runs.
+	WorkDir() string
+	// Discard tells Close of blocks that were written and will not be committed.
+	Discard(blocks ...table.Block)
+	// Commit makes the blocks visible, and returns their segment's id.
+	Commit(ctx context.Context, edit table.Edit) (segment string, err error)
+	// Close deletes whatever was written and not committed.
+	Close(ctx context.Context) error
+}
+
 // job is one load or compaction on its way.
 type job struct {
 	env     *Coordinator
@@ -48,7 +62,7 @@ type job struct {
 	listed []source.File
 
 	// load is nil until begin is called.
-	load      *table.Load
+	load      destination
 	scheduler *scheduler.Scheduler
 	// splits holds those that have been read, in order.
 	splits []provenSplit
@@ -85,14 +99,16 @@ func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.
 }
 
 // begin claims the job's work folder, unless it has one.
-func (j *job) begin(ctx context.Context) (err error) {
+func (j *job) begin(ctx context.Context) error {
 	if j.load != nil {
 		return nil
 	}
 	if !utf8.ValidString(j.table.Location) {
 		return failure.Usage.Errorf("the table's location %q is not UTF-8; rename the folder", j.table.Location)
 	}
-	if j.load, err = j.table.Begin(ctx); err == nil {
+	load, err := j.table.Begin(ctx)
+	if err == nil {
+		j.load = load
 		j.env.Metrics.AddRunningLoads(1)
 	}
 	return err

@@ -9,18 +9,27 @@ import (
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
-	"github.com/carbonload/carbonload/internal/table/blockstats"
-	"github.com/carbonload/carbonload/internal/table/loaddir"
-	"github.com/carbonload/carbonload/pkg/blockwriter"
 	"github.com/carbonload/carbonload/pkg/row"
 )
+
+// blockFormat turns rows into files of one format, which it gets from blocks.createBlock.
+type blockFormat interface {
+	// Take adds rows, and may swap the batch's storage.
+	Take(*row.Batch) error
+	// Close drops what has not been flushed.
+	Close() error
+	// flush ends the current block. It returns the size, rows, pages and statistics of those finished since the last call.
+	flush() ([]table.Block, error)
+	// path places a block of the range within the table. The partition is a folder from table.PartitionOf, or empty.
+	path(partition string, index int) string
+}
 
 // blocks writes one range's rows into the table's folders.
 type blocks struct {
 	x           *execution
 	rangeNumber int
 	ctx         context.Context
-	writer      *blockwriter.Writer
+	writer      blockFormat
 	finished    []table.Block
 	// paths holds the files made since the last flush.
 	paths []string
@@ -37,15 +46,12 @@ type blocks struct {
 func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64) (*blocks, error) {
 	b := &blocks{x: x, rangeNumber: rangeNumber, ctx: ctx, closing: pipeline.Background{Width: pipeline.StorageCalls}}
 	var err error
-	b.writer, err = blockwriter.New(blockwriter.Options{
-		Columns: x.plan.Schema.Columns, Settings: x.plan.Settings,
-		Memory: memory, ScratchDir: x.env.Scratch, Create: b.createBlock, Finished: b.count,
-	})
+	b.writer, err = b.newParquet(memory)
 	return b, err
 }
 
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
-	relative := loaddir.BlockPath(b.folder, b.x.attempt.task.Load, b.rangeNumber, len(b.finished)+len(b.paths), b.x.attempt.id)
+	relative := b.writer.path(b.folder, len(b.finished)+len(b.paths))
 	b.paths = append(b.paths, relative)
 	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
 		b.x.env.Metrics.AddWritten(0, size)
@@ -65,9 +71,9 @@ type closedLater struct {
 
 func (f closedLater) Close() error { return f.closing.Go(f.WriteCloser.Close) }
 
-func (b *blocks) count(block blockwriter.Block) {
-	b.x.env.Metrics.AddWritten(block.Rows, 0)
-	b.x.env.Metrics.BlockDone(float64(block.Size) / float64(b.x.plan.Settings.BlockSize))
+func (b *blocks) count(rows, size int64) {
+	b.x.env.Metrics.AddWritten(rows, 0)
+	b.x.env.Metrics.BlockDone(float64(size) / float64(b.x.plan.Settings.BlockSize))
 }
 
 // take writes rows, and may swap the batch's storage. It starts a new block wherever
@@ -112,13 +118,10 @@ func (b *blocks) enterFolder(packed []byte) (err error) {
 
 // flush ends the current block.
 func (b *blocks) flush() error {
-	written, err := b.writer.Flush()
+	written, err := b.writer.flush()
 	for i, block := range written {
-		b.finished = append(b.finished, table.Block{
-			Path: b.paths[i], Size: block.Size, Rows: block.Rows, Pages: block.Pages,
-			PartitionValues: b.values, Stats: blockstats.JSON(b.x.plan.Schema.Columns, block),
-			Range: b.rangeNumber, Index: len(b.finished),
-		})
+		block.Path, block.PartitionValues, block.Range, block.Index = b.paths[i], b.values, b.rangeNumber, len(b.finished)
+		b.finished = append(b.finished, block)
 	}
 	b.paths = b.paths[:0]
 	return err

@@ -1,16 +1,20 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/carbonload/carbonload/internal/carbon/fit"
 	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// projection is a Spec's Query, compiled. It turns the rows that formats read into those that sinks take.
+// projection turns the rows that formats read into those that sinks take.
 type projection struct {
+	// program is the Spec's Query, and checker looks at its results. One of the two may be nil.
 	program *expr.Program
+	checker *fit.Checker
 	force   bool
 	// names holds the column of each of the program's results.
 	names []string
@@ -22,6 +26,15 @@ type projection struct {
 
 // divide returns the Spec of the rows that formats must read, and what is to be done to them then, which is nil for nothing.
 func (s Spec) divide() (Spec, *projection, error) {
+	read, p, err := s.divideQuery()
+	if err == nil && s.ForExport {
+		p = cmp.Or(p, &projection{force: s.Force})
+		p.checker = fit.NewChecker(s.Columns, s.LongStrings, s.PartitionColumns)
+	}
+	return read, p, err
+}
+
+func (s Spec) divideQuery() (Spec, *projection, error) {
 	if s.Query == nil {
 		return s, nil, nil
 	}
@@ -97,8 +110,11 @@ func (in *Input) NewProjector() *Projector {
 	if in.projection == nil {
 		return nil
 	}
-	p := &Projector{in.projection, in.projection.program.NewEvaluator()}
-	p.evaluator.SetFile(in.File.Location)
+	p := &Projector{projection: in.projection}
+	if program := in.projection.program; program != nil {
+		p.evaluator = program.NewEvaluator()
+		p.evaluator.SetFile(in.File.Location)
+	}
 	return p
 }
 
@@ -106,10 +122,21 @@ func (in *Input) NewProjector() *Projector {
 // that reading the record met, if any, and returns the record's first. Unless keep is set the row must
 // be dropped, and if that is the filter's doing then Apply has counted it in the report.
 func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
-	force, read := p.projection.force, len(data)
-	if fault != nil && !force {
-		return data, fault, false
+	if keep = fault == nil || p.projection.force; keep && p.evaluator != nil {
+		data, fault, keep = p.evaluate(data, start, fault, report)
 	}
+	if !keep || p.projection.checker == nil {
+		return data, fault, keep
+	}
+	data, unfit := p.projection.checker.Mend(data, start)
+	if unfit != nil && fault == nil {
+		fault = &BadRecord{Column: unfit.Column, Value: unfit.Value, Reason: unfit.Reason, Hint: unfit.Hint, Computed: true}
+	}
+	return data, fault, fault == nil || p.projection.force
+}
+
+func (p *Projector) evaluate(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
+	force, read := p.projection.force, len(data)
 	data, passed, faults := p.evaluator.Append(data, data[start:])
 	if len(faults) > 0 && fault == nil {
 		fault = p.projection.badRecord(faults[0])

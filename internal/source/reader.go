@@ -26,7 +26,7 @@ type Reader struct {
 	Spooler *Spooler
 
 	store storage.Store
-	// spec is what formats read, and projection is nil unless a query must then be applied.
+	// spec is what formats read, and projection is nil unless a query or an export's check must then be applied.
 	spec       Spec
 	projection *projection
 	// formats[i] was made by drivers[i].
@@ -89,7 +89,7 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 		return nothing, err
 	}
 	defer in.stored.Close()
-	if in.projection = r.projection; r.projection != nil {
+	if in.projection = r.projection; r.projection != nil && r.projection.program != nil {
 		skipUnused(in.Columns, r.projection.program.Uses)
 	} else if request.Needed != nil {
 		skipUnused(in.Columns, func(place int) bool {

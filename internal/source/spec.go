@@ -38,6 +38,8 @@ type Spec struct {
 	// Query, if set, makes the columns that are not Constants out of its Input, which is then what the files hold.
 	// A table's blocks are held to the limits if a query reads them, since its rows may go to another table.
 	Query *expr.Spec `json:",omitempty"`
+	// ForExport rejects the values that CarbonData's own files cannot hold.
+	ForExport bool `json:",omitempty"`
 }
 
 // SpecOf returns what a load's options say of reading files. The caller adds the columns.

@@ -1,0 +1,36 @@
+package exec
+
+import (
+	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/table/blockstats"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
+	"github.com/carbonload/carbonload/pkg/blockwriter"
+)
+
+// parquetFormat makes the blocks of our own tables.
+type parquetFormat struct {
+	*blockwriter.Writer
+	of *blocks
+}
+
+func (b *blocks) newParquet(memory int64) (blockFormat, error) {
+	writer, err := blockwriter.New(blockwriter.Options{
+		Columns: b.x.plan.Schema.Columns, Settings: b.x.plan.Settings, Memory: memory, ScratchDir: b.x.env.Scratch,
+		Create: b.createBlock, Finished: func(block blockwriter.Block) { b.count(block.Rows, block.Size) },
+	})
+	return parquetFormat{writer, b}, err
+}
+
+func (f parquetFormat) path(partition string, index int) string {
+	attempt := f.of.x.attempt
+	return loaddir.BlockPath(partition, attempt.task.Load, f.of.rangeNumber, index, attempt.id)
+}
+
+func (f parquetFormat) flush() (blocks []table.Block, err error) {
+	written, err := f.Flush()
+	for _, block := range written {
+		stats := blockstats.JSON(f.of.x.plan.Schema.Columns, block)
+		blocks = append(blocks, table.Block{Size: block.Size, Rows: block.Rows, Pages: block.Pages, Stats: stats})
+	}
+	return blocks, err
+}
