@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"time"
@@ -125,7 +124,7 @@ func (f *runFlags) limit(ctx context.Context) (context.Context, context.CancelFu
 	if f.timeout == 0 {
 		return ctx, func() { cancel(nil) }
 	}
-	return context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("the --timeout of %s has passed", f.timeout))
+	return context.WithTimeoutCause(ctx, f.timeout, failure.TimedOut.Errorf("the --timeout of %s has passed", f.timeout))
 }
 
 // push never fails the job: its loads are committed whether or not anyone is told.

@@ -42,7 +42,7 @@ func (s *scriptFlags) parse(command *cobra.Command) ([]ddl.Statement, error) {
 		return nil, failure.Usage.Mark(err)
 	}
 	statements, err := ddl.Parse(script, variables)
-	if err == nil {
+	if err = failure.InvalidSQL.Mark(err); err == nil {
 		err = statement.CheckStdin(statements, s.stdin(command))
 	}
 	if err != nil && s.file != "" {

@@ -126,7 +126,7 @@ func (c Copies) copy(ctx context.Context, from, to string) error {
 		return err
 	}
 	if after, err := c.store.Stat(ctx, from); err != nil || size != after.Size || !after.ModTime.Equal(before.ModTime) {
-		return errors.Join(failure.Environment.Errorf("the input %q changed during the load; load it again once nothing writes to it", from), err)
+		return errors.Join(failure.InputChanged.Errorf("the input %q changed during the load; load it again once nothing writes to it", from), err)
 	}
 	return copied.Close()
 }

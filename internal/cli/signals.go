@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/carbonload/carbonload/internal/failure"
 )
 
 // OnSignals stops a program in steps, from now until it exits. Each Ctrl-C or SIGTERM takes the next step,
@@ -19,13 +21,13 @@ func OnSignals(first context.CancelCauseFunc, later ...context.CancelCauseFunc) 
 	go func() {
 		defer signal.Stop(stops)
 		for _, step := range steps {
-			step(signalError{<-stops})
+			step(failure.Interrupted.Mark(signalError{<-stops}))
 		}
 	}()
 	if !signal.Ignored(syscall.SIGHUP) {
 		hangups := make(chan os.Signal, 1)
 		signal.Notify(hangups, syscall.SIGHUP)
-		go func() { first(signalError{<-hangups}) }()
+		go func() { first(failure.Interrupted.Mark(signalError{<-hangups})) }()
 	}
 }
 

@@ -144,7 +144,7 @@ func TestClosedOutputStopsTheRows(t *testing.T) {
 func TestFailureAmongRows(t *testing.T) {
 	failed := statement.Report{Statement: "SELECT", Status: statement.Failed, Err: errors.New("damaged")}
 	equal(t, render("json", failed, []string{"a"}, []any{"x"}),
-		`{"columns":["a"],"rows":[["x"]],"statement":"SELECT","status":"failed","seconds":0,"warnings":[],"error":"damaged"}`+"\n")
+		`{"columns":["a"],"rows":[["x"]],"statement":"SELECT","status":"failed","seconds":0,"warnings":[],"error":"damaged","error_code":"transient"}`+"\n")
 	equal(t, render("text", failed, []string{"a"}, []any{"x"}), "a\n-\nx\n")
 	equal(t, render("text", failed, []string{"a"}), "")
 }
@@ -154,7 +154,7 @@ func TestScriptFailed(t *testing.T) {
 	if err := errors.Join(NewText(&out).ScriptFailed(io.EOF), NewJSON(&out).ScriptFailed(io.EOF)); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, out.String(), `{"statement":"SCRIPT","status":"failed","seconds":0,"warnings":[],"error":"EOF"}`+"\n")
+	equal(t, out.String(), `{"statement":"SCRIPT","status":"failed","seconds":0,"warnings":[],"error":"EOF","error_code":"transient"}`+"\n")
 }
 
 func TestLoadSummary(t *testing.T) {

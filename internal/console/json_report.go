@@ -2,6 +2,7 @@ package console
 
 import (
 	"github.com/carbonload/carbonload/internal/coordinator"
+	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
 )
 
@@ -20,6 +21,7 @@ type reportJSON struct {
 	Seconds     float64           `json:"seconds"`
 	Warnings    []string          `json:"warnings"`
 	Error       string            `json:"error,omitempty"`
+	ErrorCode   string            `json:"error_code,omitempty"`
 }
 
 type mergeJSON struct {
@@ -88,7 +90,7 @@ func reportJSONOf(report statement.Report) reportJSON {
 		object.Pruning = &pruningJSON{countJSON(outcome.Blocks), countJSON(outcome.Blocklets), countJSON(outcome.Pages)}
 	}
 	if report.Err != nil {
-		object.Error = report.Err.Error()
+		object.Error, object.ErrorCode = report.Err.Error(), failure.CodeOf(report.Err).Name
 	}
 	return object
 }

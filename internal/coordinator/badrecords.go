@@ -29,11 +29,11 @@ func (j *job) countBadRecords(split *provenSplit) error {
 	case !j.plan.TooManyBadRecords(bad.Count):
 		return nil
 	case j.options.BadRecordsAction == schema.Fail && bad.First[0].Hint == "":
-		return failure.BadInput.Errorf("%s; mend it, or set BAD_RECORDS_ACTION to IGNORE, REDIRECT or FORCE", bad.First[0])
+		return failure.BadRecords.Errorf("%s; mend it, or set BAD_RECORDS_ACTION to IGNORE, REDIRECT or FORCE", bad.First[0])
 	case j.options.BadRecordsAction == schema.Fail:
-		return failure.BadInput.Errorf("%s (BAD_RECORDS_ACTION is FAIL)", bad.First[0])
+		return failure.BadRecords.Errorf("%s (BAD_RECORDS_ACTION is FAIL)", bad.First[0])
 	default:
-		return failure.BadInput.Errorf("more than %d bad records, the limit of MAX_BAD_RECORDS; the first is in %s", j.plan.MaxBadRecords, bad.First[0])
+		return failure.BadRecords.Errorf("more than %d bad records, the limit of MAX_BAD_RECORDS; the first is in %s", j.plan.MaxBadRecords, bad.First[0])
 	}
 }
 
@@ -58,9 +58,9 @@ func (j *job) judgeBadRecords() error {
 	case bad.Count == 0:
 		return nil
 	case j.result.RowsRejected == read:
-		return failure.BadInput.Errorf("every row (%d) is a bad record, so nothing was loaded; the first is in %s", read, bad.First[0])
+		return failure.BadRecords.Errorf("every row (%d) is a bad record, so nothing was loaded; the first is in %s", read, bad.First[0])
 	case share >= 0 && float64(bad.Count) > share*float64(read)*(1+1e-12): // the margin is for shares that binary cannot spell
-		return failure.BadInput.Errorf("%d of %d rows are bad records, more than the %.6g%% of MAX_BAD_RECORDS; the first is in %s", bad.Count, read, 100*share, bad.First[0])
+		return failure.BadRecords.Errorf("%d of %d rows are bad records, more than the %.6g%% of MAX_BAD_RECORDS; the first is in %s", bad.Count, read, 100*share, bad.First[0])
 	}
 	return nil
 }

@@ -76,5 +76,5 @@ func isGone(info storage.Info, err error, size int64) bool {
 }
 
 func inputChanged(location string) error {
-	return failure.Environment.Errorf("the input %q changed during the load; load it again once nothing writes to it", location)
+	return failure.InputChanged.Errorf("the input %q changed during the load; load it again once nothing writes to it", location)
 }

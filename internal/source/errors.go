@@ -40,5 +40,5 @@ func FormatErrorf(line int64, format string, args ...any) error {
 }
 
 func changedError(file File) error {
-	return failure.Environment.Errorf("the input %q changed during the load; load it again once nothing writes to it", file.Location)
+	return failure.InputChanged.Errorf("the input %q changed during the load; load it again once nothing writes to it", file.Location)
 }

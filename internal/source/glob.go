@@ -42,7 +42,7 @@ func (l *lister) addGlob(location string) error {
 		}
 		return err
 	}
-	return failure.BadInput.Errorf("the input %q does not exist and matches nothing", location)
+	return failure.InputNotFound.Errorf("the input %q does not exist and matches nothing", location)
 }
 
 // existingParts splits a path at its commas, if the parts all exist. In 'a{1.csv,b}.csv' the braces may be parts of two names.

@@ -77,7 +77,7 @@ func (l *lister) addPath(location string) error {
 	case strings.ContainsAny(location, globCharacters):
 		return l.addGlob(location)
 	case errors.Is(err, fs.ErrNotExist):
-		return failure.BadInput.Errorf("the input %q does not exist", location)
+		return failure.InputNotFound.Errorf("the input %q does not exist", location)
 	default:
 		return err
 	}

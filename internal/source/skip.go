@@ -109,6 +109,6 @@ func (p passedOver) warnings() (warnings []string) {
 }
 
 func noInputError(paths []string) error {
-	return failure.BadInput.Errorf("no input file in %s: empty files, and those in a folder whose names start with _ or . or end with %s, are skipped, "+
+	return failure.InputNotFound.Errorf("no input file in %s: empty files, and those in a folder whose names start with _ or . or end with %s, are skipped, "+
 		"as are folders of unfinished output, such as _temporary", QuoteSome(paths), copyingSuffix)
 }

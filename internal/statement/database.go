@@ -27,7 +27,7 @@ func (s *script) createDatabase(ctx context.Context, create *ddl.CreateDatabase,
 	case create.IfNotExists:
 		report.Outcome = AlreadyExists(database(create.Database))
 	default:
-		return failure.Usage.Errorf("the database %s already exists; add IF NOT EXISTS to accept that", create.Database)
+		return failure.DatabaseExists.Errorf("the database %s already exists; add IF NOT EXISTS to accept that", create.Database)
 	}
 	return nil
 }
@@ -87,5 +87,5 @@ func (s *script) use(ctx context.Context, use *ddl.Use, report *Report) error {
 func database(name string) Object { return Object{Kind: "database", Name: name} }
 
 func noDatabase(name string) error {
-	return failure.Usage.Errorf("the database %s does not exist (check the name with SHOW DATABASES, and check --warehouse)", name)
+	return failure.DatabaseNotFound.Errorf("the database %s does not exist (check the name with SHOW DATABASES, and check --warehouse)", name)
 }

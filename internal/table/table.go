@@ -22,11 +22,11 @@ import (
 
 // Errors to test for with errors.Is.
 var (
-	ErrExists        = failure.Usage.Mark(errors.New("the table already exists"))
-	ErrNotFound      = failure.Usage.Mark(errors.New("the table does not exist"))
+	ErrExists        = failure.TableExists.Mark(errors.New("the table already exists"))
+	ErrNotFound      = failure.TableNotFound.Mark(errors.New("the table does not exist"))
 	ErrAlreadyLoaded = failure.Usage.Mark(errors.New("already loaded"))
 	// ErrConflict means that another change got in the way and nothing was committed.
-	ErrConflict = failure.Transient.Mark(errors.New("conflict with another change"))
+	ErrConflict = failure.Conflict.Mark(errors.New("conflict with another change"))
 )
 
 // Snapshot is a table as it was at one version of its log. It is safe for concurrent use.
@@ -108,7 +108,7 @@ func newSnapshot(log delta.Log, state *delta.State, records *sync.Map) (*Snapsho
 		s.Definition, s.stored, err = definitionOf(state.Metadata)
 	}
 	if err != nil {
-		return nil, failure.Environment.Errorf("%q: %w", s.Location, err)
+		return nil, failure.TableUnsupported.Errorf("%q: %w", s.Location, err)
 	}
 	s.Blocks, s.history = blocksOf(state), sync.OnceValue(s.readHistory)
 	return s, nil

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -34,6 +35,7 @@ func (r *Report) Final() bool { return r.Result != nil || r.Failure != nil }
 type Failure struct {
 	Class   failure.Class `json:"class"`
 	Message string        `json:"message"`
+	Code    string        `json:"code,omitempty"`
 }
 
 // NewFailure returns nil if err is nil.
@@ -41,11 +43,14 @@ func NewFailure(err error) *Failure {
 	if err == nil {
 		return nil
 	}
-	return &Failure{Class: failure.ClassOf(err), Message: err.Error()}
+	code := failure.CodeOf(err)
+	return &Failure{Class: code.Class, Code: code.Name, Message: err.Error()}
 }
 
-// Err returns the failure as an error of its class.
-func (f *Failure) Err() error { return f.Class.Errorf("%s", f.Message) }
+// Err returns the failure as an error of its class and code.
+func (f *Failure) Err() error {
+	return failure.Code{Name: cmp.Or(f.Code, string(f.Class)), Class: f.Class}.Errorf("%s", f.Message)
+}
 
 // Answer is a coordinator's reply to a Report. In every version, anything but Yes ends the attempt.
 type Answer string

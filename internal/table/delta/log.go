@@ -83,9 +83,9 @@ func (l Log) replay(ctx context.Context, files listing) (*State, error) {
 		return nil, checkpointErr
 	}
 	if current.Version >= files.newest {
-		return nil, failure.Environment.Errorf("the log of %q is damaged: it has no protocol or no metadata", l.Table)
+		return nil, failure.TableDamaged.Errorf("the log of %q is damaged: it has no protocol or no metadata", l.Table)
 	}
-	return nil, failure.Environment.Errorf("the log of %q is damaged: %s is missing", l.Table, CommitName(current.Version+1))
+	return nil, failure.TableDamaged.Errorf("the log of %q is damaged: %s is missing", l.Table, CommitName(current.Version+1))
 }
 
 // Refresh returns the newest state of the table that old describes, which is old itself if nothing
@@ -148,7 +148,7 @@ func (l Log) readCommitsAfter(ctx context.Context, version int64, visit func(dat
 type unusableError struct{ error }
 
 func (l Log) unusable(name string, cause error) error {
-	return failure.Environment.Mark(unusableError{fmt.Errorf("cannot use %q: %w", l.locate(name), cause)})
+	return failure.TableDamaged.Mark(unusableError{fmt.Errorf("cannot use %q: %w", l.locate(name), cause)})
 }
 
 func (l Log) readCommit(ctx context.Context, version int64) (data []byte, actions []Action, err error) {
