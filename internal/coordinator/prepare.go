@@ -87,7 +87,7 @@ func (j *job) planBlocks(ctx context.Context, from *table.Contents) error {
 	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
 		block := from.Blocks[i]
 		info, err := j.env.Store.Stat(ctx, from.Locate(block))
-		files[i] = source.File{Location: from.Locate(block), Size: info.Size, ModTime: info.ModTime, Constants: block.PartitionValues}
+		files[i] = source.File{Location: from.Locate(block), Size: info.Size, ModTime: info.ModTime, ETag: info.ETag, Constants: block.PartitionValues}
 		return err
 	})
 	if err == nil {

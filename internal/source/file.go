@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/source/codec"
+	"github.com/carbonload/carbonload/internal/storage"
 )
 
 // File is one input file. A plan holds them all as JSON, and there may be a million.
@@ -14,6 +15,8 @@ type File struct {
 	Location string    `json:"location"`
 	Size     int64     `json:"size"`
 	ModTime  time.Time `json:"mod_time,omitzero"`
+	// ETag is set in a store of objects, where it and not ModTime tells one content from another.
+	ETag string `json:"etag,omitempty"`
 	// Holder, if set, has the file's bytes from Offset on: it is an archive, or a Spooler's copy.
 	Holder *Holder `json:"holder,omitempty"`
 	Offset int64   `json:"offset,omitempty"`
@@ -46,14 +49,23 @@ type Holder struct {
 	Location string    `json:"location"`
 	Size     int64     `json:"size"`
 	ModTime  time.Time `json:"mod_time"`
+	ETag     string    `json:"etag,omitempty"`
 }
+
+// Info returns what the store said of the holder.
+func (h Holder) Info() storage.Info {
+	return storage.Info{Size: h.Size, ModTime: h.ModTime, ETag: h.ETag}
+}
+
+// Info returns what the store said of the file, or of its Holder.
+func (f File) Info() storage.Info { return f.stored().Info() }
 
 // stored returns the file in a store that has this one's bytes.
 func (f File) stored() Holder {
 	if f.Holder != nil {
 		return *f.Holder
 	}
-	return Holder{f.Location, f.Size, f.ModTime}
+	return Holder{f.Location, f.Size, f.ModTime, f.ETag}
 }
 
 // Access says what it costs to start reading in the middle of a file.

@@ -106,7 +106,7 @@ func (s *spool) close(ctx context.Context) error {
 		return err
 	}
 	info, err := s.spooler.Store.Stat(ctx, s.holder.Location)
-	s.holder.ModTime = info.ModTime
+	s.holder.ModTime, s.holder.ETag = info.ModTime, info.ETag
 	return err
 }
 

@@ -96,6 +96,13 @@ type Info struct {
 	IsDir   bool
 	// BlockSize is the size of the store's blocks, or zero if it has none.
 	BlockSize int64
+	// ETag changes whenever the content does. Only a store of objects has one.
+	ETag string
+}
+
+// Same reports whether two looks at a file found the same content, as far as its store can tell.
+func (i Info) Same(other Info) bool {
+	return i.Size == other.Size && i.ETag == other.ETag && (i.ETag != "" || i.ModTime.Equal(other.ModTime))
 }
 
 // Entry is a name in a folder. A symbolic link has IsLink set and IsDir unset.
@@ -103,10 +110,11 @@ type Entry struct {
 	Name   string
 	IsDir  bool
 	IsLink bool
-	// Size and ModTime are a file's, as Stat would give them, if the store lists them at no
-	// extra cost. Otherwise, and for folders and links, both are zero.
+	// Size, ModTime and ETag are a file's, as Stat would give them, if the store lists them at no
+	// extra cost. Otherwise, and for folders and links, all are zero.
 	Size    int64
 	ModTime time.Time
+	ETag    string
 }
 
 // HasInfo reports whether Size and ModTime are known, which saves a Stat.
