@@ -25,9 +25,13 @@ func (p *parser) alterTable() Statement {
 		return p.addColumns(table)
 	case p.accept("COMPACT"):
 		return p.compact(table)
+	case p.accept("DROP PARTITION"):
+		return p.dropPartitions(table, false)
+	case p.accept("DROP IF EXISTS PARTITION"):
+		return p.dropPartitions(table, true)
 	}
 	p.refuse(unsupportedAlterations)
-	p.expected("SET TBLPROPERTIES, UNSET TBLPROPERTIES, ADD COLUMNS or COMPACT")
+	p.expected("SET TBLPROPERTIES, UNSET TBLPROPERTIES, ADD COLUMNS, DROP PARTITION or COMPACT")
 	return &SetProperties{}
 }
 
@@ -95,9 +99,9 @@ func (p *parser) segmentIDs() []string {
 	})
 }
 
-func (p *parser) deleteSegments() Statement {
-	p.acceptUnlessLast("TABLE")
-	deletion := &DeleteSegments{Table: p.tableName()}
+// deleteSegments returns nil if no test of segments comes next.
+func (p *parser) deleteSegments(table TableName) *DeleteSegments {
+	deletion := &DeleteSegments{Table: table}
 	switch {
 	case p.accept("WHERE SEGMENT . ID"):
 		p.expect("IN")
@@ -106,7 +110,7 @@ func (p *parser) deleteSegments() Statement {
 		p.expect("BEFORE")
 		deletion.Before = p.instant()
 	default:
-		p.fail(p.token, "DELETE of rows is not supported; delete whole loads with WHERE SEGMENT.ID IN (...) or WHERE SEGMENT.STARTTIME BEFORE '...'")
+		return nil
 	}
 	return deletion
 }

@@ -119,6 +119,7 @@ func (p *parser) closingOptions(insert *Insert) {
 	}
 	_, _, err := schema.ParseLoadOptions(given.values)
 	p.blame(err, given.keys, nil, clause)
+	p.checkDeleteOn(given)
 	insert.Options = given.values
 }
 

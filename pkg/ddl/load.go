@@ -27,6 +27,7 @@ func (p *parser) load() Statement {
 	load.Given = given.values
 	load.Options, load.Warnings, err = schema.ParseLoadOptions(given.values)
 	p.blame(err, given.keys, nil, clause)
+	p.checkDeleteOn(given)
 	return load
 }
 
@@ -65,6 +66,11 @@ func splitPaths(list string) (paths []string) {
 }
 
 func (p *parser) partitionValues() []PartitionValue {
+	return p.partitionClause(func(PartitionValue) {})
+}
+
+// partitionClause calls check just after each item.
+func (p *parser) partitionClause(check func(PartitionValue)) []PartitionValue {
 	var values []PartitionValue
 	seen := map[string]bool{}
 	p.list(func() {
@@ -79,6 +85,7 @@ func (p *parser) partitionValues() []PartitionValue {
 				value.Value = &literal.Text
 			}
 		}
+		check(value)
 		values = append(values, value)
 	})
 	return values

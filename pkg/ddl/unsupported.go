@@ -41,8 +41,7 @@ const (
 var unsupportedStatements = []unsupported{
 	lacking(loadInstead, "IMPORT"),
 	lacking("write INSERT ... SELECT ... FROM, once for each table", "FROM").called("a statement that starts with FROM"),
-	lacking("replace rows with INSERT OVERWRITE, or delete their segment", "UPDATE", "MERGE", "UPSERT"),
-	lacking("delete the segments, or use LOAD DATA ... OVERWRITE", "TRUNCATE"),
+	lacking("give LOAD DATA or INSERT the option MERGE_KEYS", "MERGE", "UPSERT"),
 	lacking("use CREATE TEMPORARY VIEW, which lasts as long as the script", "CREATE GLOBAL TEMPORARY", "CREATE OR REPLACE GLOBAL TEMPORARY"),
 	lacking("use CREATE TABLE, after DROP TABLE if need be", "CREATE OR REPLACE", "REPLACE TABLE"),
 	lacking("readers skip blocks by their statistics, so choose SORT_COLUMNS to suit the queries",
@@ -91,9 +90,8 @@ var unsupportedColumnClauses = []unsupported{
 var unsupportedAlterations = []unsupported{
 	lacking(createAnew, "RENAME", "DROP COLUMNS", "DROP COLUMN", "CHANGE", "ALTER COLUMN", "REPLACE COLUMNS", "SET LOCATION"),
 	lacking("loads make partitions, and LOAD DATA ... OVERWRITE replaces them",
-		"ADD PARTITION", "DROP PARTITION", "RECOVER PARTITIONS", "PARTITION"),
+		"ADD PARTITION", "RECOVER PARTITIONS", "PARTITION"),
 	lacking("loads make partitions", "ADD IF NOT EXISTS PARTITION").called("ADD PARTITION"),
-	lacking("LOAD DATA ... OVERWRITE replaces a partition", "DROP IF EXISTS PARTITION").called("DROP PARTITION"),
 	lacking(loadInstead, "ADD SEGMENT", "FINISH STREAMING"),
 }
 

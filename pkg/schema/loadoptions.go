@@ -35,6 +35,12 @@ type LoadOptions struct {
 	// SortColumnBounds holds hand-picked bounds between ranges, each with one text per sort column.
 	SortColumnBounds [][]string
 
+	// MergeKeys, if there are any, makes the load an upsert. They and SequenceColumn are names in lower case.
+	MergeKeys      []string
+	SequenceColumn string
+	// DeleteOn is the text of a condition, for ddl.ParseExpr.
+	DeleteOn string
+
 	Label  string
 	DryRun bool
 }

@@ -31,6 +31,7 @@ func ParseLoadOptions(given map[string]string) (options LoadOptions, warnings []
 		read(&r, name)
 	}
 	r.checkHeader()
+	r.checkMerge()
 	r.separateLevels()
 	r.checkSeparators()
 	r.warnOfUnused()
@@ -89,6 +90,9 @@ var optionReaders = map[string]func(r *optionsReader, name string){
 	"global_sort_partitions":    func(r *optionsReader, name string) { r.GlobalSortPartitions = r.integer(name, 1, maxRanges) },
 	"scale_factor":              func(r *optionsReader, name string) { r.ScaleFactor = r.integer(name, 1, 300) },
 	"sort_column_bounds":        (*optionsReader).readBounds,
+	"merge_keys":                (*optionsReader).readMergeKeys,
+	"sequence_column":           (*optionsReader).readSequenceColumn,
+	"delete_on":                 func(r *optionsReader, name string) { r.DeleteOn = r.given[name] },
 	"label":                     (*optionsReader).readLabel,
 	"dry_run":                   func(r *optionsReader, name string) { r.DryRun = r.boolean(name) },
 	"load_min_size_inmb":        func(r *optionsReader, name string) { r.warn(name, "has no effect here: %s", noNodes) },
