@@ -27,6 +27,9 @@ func (p *parser) showPartitions() Statement {
 }
 
 func (p *parser) describe() Statement {
+	if p.acceptUnlessLast("HISTORY") {
+		return &DescribeHistory{Table: p.tableName(), Limit: p.limit()}
+	}
 	p.acceptUnlessLast("TABLE")
 	formatted := p.acceptUnlessLast("FORMATTED") || p.acceptUnlessLast("EXTENDED")
 	from := p.source()

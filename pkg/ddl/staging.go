@@ -11,7 +11,7 @@ import (
 
 // loadWideOptions are those of LOAD's options that concern the load as a whole, and not how its files are read.
 var loadWideOptions = []string{
-	"merge_keys", "sequence_column", "delete_on",
+	"merge_keys", "sequence_column", "delete_on", "skip_loaded_files", "changed_files", "min_rows",
 	"bad_records_action", "bad_records_logger_enable", "bad_record_path", "max_bad_records",
 	"sort_scope", "global_sort_partitions", "scale_factor", "sort_column_bounds", "load_min_size_inmb", "label", "dry_run",
 }

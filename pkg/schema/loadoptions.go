@@ -41,6 +41,12 @@ type LoadOptions struct {
 	// DeleteOn is the text of a condition, for ddl.ParseExpr.
 	DeleteOn string
 
+	// SkipLoadedFiles takes only the files that the table has not loaded under this option.
+	SkipLoadedFiles bool
+	ChangedFiles    ChangedFiles
+	// MinRows fails a load that has fewer.
+	MinRows int64
+
 	Label  string
 	DryRun bool
 }
