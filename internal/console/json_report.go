@@ -54,6 +54,7 @@ type loadJSON struct {
 	Blocks        int             `json:"blocks"`
 	BytesIn       int64           `json:"bytes_in"`
 	BytesOut      int64           `json:"bytes_out"`
+	TasksReused   int             `json:"tasks_reused"`
 	BadRecords    *badRecordsJSON `json:"bad_records,omitempty"`
 }
 
@@ -100,7 +101,8 @@ func loadJSONOf(result *coordinator.Result) *loadJSON {
 		return nil
 	}
 	load := &loadJSON{
-		RowsRead: result.RowsRead, RowsLoaded: result.RowsLoaded, RowsRejected: result.RowsRejected,
+		TasksReused: result.TasksReused,
+		RowsRead:    result.RowsRead, RowsLoaded: result.RowsLoaded, RowsRejected: result.RowsRejected,
 		Partitions: len(result.PartitionRows), PartitionRows: orEmpty(result.PartitionRows),
 		Blocks: result.Blocks, BytesIn: result.BytesIn, BytesOut: result.BytesOut,
 	}

@@ -35,6 +35,9 @@ func (t *Text) loadSummary(report statement.Report) {
 		t.line("Loaded %s into %s as segment %s in %s.", rows, report.Table, result.Segment, took)
 	}
 	t.line("  read   %s at %.1f MB/s", spell.Size(result.BytesIn), float64(result.BytesIn)/(1<<20)/max(report.Took.Seconds(), 1e-6))
+	if result.TasksReused > 0 {
+		t.line("  reused %s of a load that was stopped", spell.Count(int64(result.TasksReused), "task"))
+	}
 	if result.RowsFiltered > 0 {
 		t.line("  WHERE dropped %s", spell.Count(result.RowsFiltered, "row"))
 	}

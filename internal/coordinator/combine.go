@@ -68,6 +68,11 @@ func (c *combinedRuns) prepare(ctx context.Context, writes []task.Write) error {
 	for _, write := range writes {
 		bands[write.Range/c.bandSize] = true
 	}
+	if c.saves == 0 && c.job.journal.resumed() {
+		if err := c.recall(ctx, bands); err != nil {
+			return err
+		}
+	}
 	for missing := c.missing(bands); len(missing) > 0; missing = c.missing(bands) {
 		if err := c.combine(ctx, missing); err != nil {
 			return err
@@ -111,6 +116,7 @@ func (c *combinedRuns) combine(ctx context.Context, missing map[int][]int) error
 					return nil
 				}
 				c.runs[band*c.groups+group] = result.Run
+				j.journal.note(combineKey(first, end, band), result.Run)
 				if left--; left == 0 {
 					c.removeInputs(ctx, j.splits[first:end])
 				}
@@ -138,7 +144,7 @@ func (c *combinedRuns) lose(lost task.LostRun) {
 	if run.Name == "" {
 		return
 	}
-	location := c.job.workFile(run.Name)
+	location := c.job.runLocation(run)
 	c.job.env.Log.Warn("a combined run cannot be read, so it is made again", "run", location, "reason", lost.Reason)
 	c.job.env.Metrics.Retry(string(task.CombineKind))
 	c.runs[lost.Index] = shuffle.Run{}

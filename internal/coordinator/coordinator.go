@@ -5,6 +5,7 @@ package coordinator
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -64,6 +65,11 @@ type job struct {
 	// load is nil until begin is called.
 	load      destination
 	scheduler *scheduler.Scheduler
+	// held is load, if that is resumable, and journal is then its journal.
+	held    *table.Load
+	journal *journal
+	// spools is set if the input was copied to a work folder before another load was taken over.
+	spools destination
 	// splits holds those that have been read, in order.
 	splits []provenSplit
 	blocks []table.Block
@@ -74,7 +80,10 @@ type job struct {
 func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err error) {
 	j := &job{env: c, name: load.Name, table: load.Table, options: load.Options, started: time.Now()}
 	defer j.finish(ctx, &result)
-	if err = j.planLoad(ctx, load); err == nil {
+	if err = j.planLoad(ctx, load); err == nil && resumable(load) {
+		err = j.beginResumable(ctx)
+	}
+	if err == nil {
 		err = j.run(ctx, func() (table.Edit, error) {
 			edit := table.Edit{Adds: j.blocks, Label: j.options.Label, Partial: j.result.BadRecords.Count > 0, Started: j.started}
 			if load.Overwrite {
@@ -117,7 +126,11 @@ func (j *job) begin(ctx context.Context) error {
 // finish deletes whatever the job wrote and did not commit, and sets the result.
 func (j *job) finish(ctx context.Context, result *Result) {
 	if j.load != nil {
-		if err := j.load.Close(ctx); err != nil {
+		err := j.load.Close(ctx)
+		if j.spools != nil {
+			err = errors.Join(err, j.spools.Close(ctx))
+		}
+		if err != nil {
 			j.warn("some of the load's files could not be deleted; CLEAN FILES will remove them: %v", err)
 		}
 		j.env.Metrics.AddRunningLoads(-1)
@@ -130,15 +143,17 @@ func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err err
 	if err = j.begin(ctx); err != nil {
 		return err
 	}
-	err = cmp.Or(j.makeBlocks(ctx), context.Cause(ctx))
-	if err == nil {
-		err = j.verify(ctx)
-	}
+	err = j.journaled(ctx, func(ctx context.Context) error {
+		if err := cmp.Or(j.makeBlocks(ctx), context.Cause(ctx)); err != nil {
+			return err
+		}
+		return j.verify(ctx)
+	})
 	if err == nil && j.options.DryRun {
 		j.result.RowsLoaded = j.rowsKept()
 	}
 	if err != nil || j.options.DryRun {
-		if ctx.Err() == nil && (err == nil || failure.ClassOf(err) == failure.BadInput) {
+		if ctx.Err() == nil && (err == nil || failure.ClassOf(err) == failure.BadInput) && j.seal(ctx) == nil {
 			j.logBadRecords(ctx)
 		}
 		return err
@@ -153,6 +168,9 @@ func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err err
 // commit stages the bad records first, so that a crash can neither lose them nor leave them to be loaded twice.
 func (j *job) commit(ctx context.Context, edit table.Edit) (err error) {
 	defer j.timePhase("commit")()
+	if err = j.seal(ctx); err != nil {
+		return err
+	}
 	if err = j.stageBadRecords(ctx); err == nil {
 		j.result.Segment, err = j.load.Commit(ctx, edit)
 	}
@@ -174,11 +192,14 @@ func (j *job) makeBlocks(ctx context.Context) (err error) {
 	if err := task.Save(ctx, j.env.Store, location, &j.plan); err != nil {
 		return err
 	}
-	if j.scheduler, err = j.env.Schedule(ctx, j.load.ID(), location); err != nil {
+	if j.scheduler, err = j.env.Schedule(ctx, j.channel(j.term()), location); err != nil {
 		return err
 	}
 	defer j.scheduler.Close(context.WithoutCancel(ctx))
 	j.scheduler.SetLoadCheck(j.checkInput)
+	if j.journal.resumed() {
+		j.scheduler.Supersede(ctx, j.channel(j.term()-1))
+	}
 
 	layout, err := j.chooseLayout(ctx)
 	if err != nil {
@@ -201,7 +222,13 @@ func (j *job) makeBlocks(ctx context.Context) (err error) {
 	return err
 }
 
-func (j *job) workFile(name string) string { return storage.Join(j.plan.WorkDir, name) }
+// workFile returns a location for a file of the coordinator's, which no earlier one of the load has used.
+func (j *job) workFile(name string) string {
+	if j.journal.resumed() {
+		name = fmt.Sprintf("term-%d-%s", j.term(), name)
+	}
+	return storage.Join(j.plan.WorkDir, name)
+}
 
 // phase runs the tasks that have been added, under one progress bar.
 func (j *job) phase(ctx context.Context, name string, total int64, unit string) error {

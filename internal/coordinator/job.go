@@ -43,8 +43,10 @@ type Result struct {
 	Blocks            int
 	// PartitionRows has the rows of each partition, empty ones included.
 	PartitionRows []int64
-	BadRecords    BadRecords
-	Warnings      []string
+	// TasksReused counts the splits, combined runs and ranges that were taken over from a coordinator that had stopped.
+	TasksReused int
+	BadRecords  BadRecords
+	Warnings    []string
 }
 
 // BadRecords sums up the records that could not be converted.

@@ -53,7 +53,7 @@ func (j *job) chooseLayout(ctx context.Context) (layout, error) {
 			return layout{ranges: ranges, stretches: stretches, bounds: task.Bounds{Ranges: 1}, streams: len(j.plan.SortKey) == 0}, nil
 		}
 	}
-	bounds, err := j.findBounds(ctx, ranges)
+	bounds, err := j.sampledBounds(ctx, ranges)
 	return layout{ranges: ranges, stretches: whole, bounds: bounds, sampled: true}, err
 }
 

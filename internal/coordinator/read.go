@@ -46,6 +46,8 @@ type outcome struct {
 	runs      []shuffle.Run
 	blocks    []table.Block
 	rangeRows []int64
+	// reused says that an earlier coordinator had it made.
+	reused bool
 }
 
 // pass is a way to go through the input.
@@ -79,12 +81,21 @@ func checking(bounds task.Bounds) pass {
 	}}
 }
 
-// read has workers read all the input.
-func (j *job) read(ctx context.Context, l layout, how pass) error {
+// splitSize of a resumed load is the first coordinator's, whatever this one's flags and cores.
+func (j *job) splitSize() int64 {
+	if j.journal.resumed() {
+		return j.journal.term.SplitSize
+	}
 	size := splitSize(j.result.BytesIn, j.env.SplitSize, runtime.GOMAXPROCS(0))
 	if j.plan.Input.OwnBlocks {
 		size = max(1, size/blockExpansion)
 	}
+	return size
+}
+
+// read has workers read all the input.
+func (j *job) read(ctx context.Context, l layout, how pass) error {
+	size := j.splitSize()
 	var assignments []assignment
 	for i, stretch := range l.stretches {
 		splits := []task.Split{stretch}
@@ -96,12 +107,22 @@ func (j *job) read(ctx context.Context, l layout, how pass) error {
 			assignments = append(assignments, assignment{input: task.Input{Split: split, Proven: split.From.Offset == 0}, stretch: i, share: share})
 		}
 	}
-	s := &seams{job: j, pass: how, assignments: assignments, early: make([]*outcome, len(assignments))}
-	for i := range assignments {
-		assignments[i].peers = task.Peers(len(assignments))
-		j.scheduler.Add(s.order(i))
+	recalled, err := j.recallSplits(ctx, assignments)
+	if err != nil {
+		return err
 	}
-	if err := j.phase(ctx, string(how.kind), j.result.BytesIn, "bytes"); err != nil {
+	s, unread := &seams{job: j, pass: how, assignments: assignments, early: recalled}, j.result.BytesIn
+	for i := range assignments {
+		if assignments[i].peers = task.Peers(len(assignments)); recalled[i] == nil {
+			j.scheduler.Add(s.order(i))
+		} else {
+			unread -= j.plan.Files.Size(assignments[i].input.Split)
+		}
+	}
+	if err := s.advance(); err != nil {
+		return err
+	}
+	if err := j.phase(ctx, string(how.kind), unread, "bytes"); err != nil {
 		return err
 	}
 	if s.frontier != j.plan.Files.Whole().To {

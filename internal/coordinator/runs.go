@@ -7,6 +7,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/shuffle"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/task"
 )
 
@@ -16,6 +17,8 @@ const maxRemakes = 4
 func (j *job) runStore() shuffle.Shared {
 	return shuffle.Shared{Files: j.env.Store, Folder: j.plan.WorkDir}
 }
+
+func (j *job) runLocation(run shuffle.Run) string { return storage.Join(j.runStore().Folder, run.Name) }
 
 // scannedRuns are the runs of the job's splits.
 type scannedRuns struct {
@@ -65,7 +68,7 @@ func (s *scannedRuns) lose(run task.LostRun) {
 
 // refresh scans again the needed splits whose runs are lost, and saves the list of runs.
 func (s *scannedRuns) refresh(ctx context.Context, needed func(split int) bool) error {
-	if len(s.lost) > 0 {
+	if len(s.lost) > 0 || s.saves == 0 && s.job.journal.resumed() {
 		if err := s.rescan(ctx, needed); err != nil {
 			return err
 		}
@@ -100,7 +103,7 @@ func (s *scannedRuns) rescan(ctx context.Context, needed func(split int) bool) e
 		if reason == "" {
 			continue
 		}
-		location := j.workFile(split.runs[0].Name)
+		location := j.runLocation(split.runs[0])
 		if s.remakes[i]++; s.remakes[i] > maxRemakes {
 			return lostTooOften(location, s.remakes[i], reason)
 		}
@@ -111,11 +114,17 @@ func (s *scannedRuns) rescan(ctx context.Context, needed func(split int) bool) e
 			if made.tally.Rows != split.tally.Rows || made.tally.End != split.tally.End {
 				return inputChanged(j.plan.Files[split.tally.Start.File].Location)
 			}
-			split.runs = made.runs
+			if split.runs = made.runs; split.reused {
+				split.reused = false
+				j.result.TasksReused--
+			}
+			j.noteSplit(split.assignment, made)
 			return nil
 		}))
 	}
-	clear(s.lost)
+	if clear(s.lost); total == 0 {
+		return nil
+	}
 	return j.phase(ctx, "rescan", total, "bytes")
 }
 

@@ -36,7 +36,7 @@ func (j *job) findBounds(ctx context.Context, ranges int) (task.Bounds, error) {
 		if err != nil || divided.Lost == nil {
 			return divided.Bounds, err
 		}
-		location, reason := j.workFile(drawn[divided.Lost.Index].Keys.Name), divided.Lost.Reason
+		location, reason := j.runLocation(drawn[divided.Lost.Index].Keys), divided.Lost.Reason
 		if try > maxRemakes {
 			return task.Bounds{}, lostTooOften(location, try, reason)
 		}

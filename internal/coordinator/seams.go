@@ -17,6 +17,8 @@ type provenSplit struct {
 	runs       []shuffle.Run
 	// linesBefore counts the lines of the first file that come before the split.
 	linesBefore int64
+	// reused says that only an earlier coordinator has had it read.
+	reused bool
 }
 
 // line turns a line number of the tally into one of its file.
@@ -42,6 +44,7 @@ type seams struct {
 
 func (s *seams) order(i int) scheduler.Order {
 	return s.pass.order(s.assignments[i], func(made outcome) error {
+		s.job.noteSplit(s.assignments[i], made)
 		s.early[i] = &made
 		return s.advance()
 	})
@@ -74,8 +77,11 @@ func (s *seams) advance() error {
 
 func (s *seams) accept(made *outcome) error {
 	j, tally := s.job, made.tally
-	split := provenSplit{assignment: s.assignments[s.next], tally: tally, runs: made.runs, linesBefore: s.lines}
+	split := provenSplit{assignment: s.assignments[s.next], tally: tally, runs: made.runs, linesBefore: s.lines, reused: made.reused}
 	j.splits = append(j.splits, split)
+	if made.reused {
+		j.result.TasksReused++
+	}
 	j.result.RowsRead += tally.Records
 	j.result.RowsFiltered += tally.Filtered
 	if err := j.countBadRecords(&split); err != nil {

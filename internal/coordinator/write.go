@@ -29,6 +29,10 @@ func (j *job) write(ctx context.Context, l layout) error {
 			}
 		}
 	}
+	writes, err := j.recallRanges(ctx, writes)
+	if err != nil {
+		return err
+	}
 	var source runSource = scans
 	if scans.count()*l.bounds.Ranges > j.env.combineAbove() && l.bounds.Ranges > 1 {
 		source = newCombinedRuns(scans)
@@ -44,10 +48,12 @@ func (j *job) write(ctx context.Context, l layout) error {
 				if result.Lost != nil {
 					again = append(again, write)
 					source.lose(*result.Lost)
+					return nil
 				}
+				j.noteRange(write, result.Blocks)
 				j.addBlocks(result.Blocks)
 				return nil
-			}))
+			}).WithOffers(j.noteBlocks))
 		}
 		if err := j.phase(ctx, string(task.WriteKind), j.rowsKept()-j.rowsInBlocks(), "rows"); err != nil {
 			return err

@@ -14,6 +14,8 @@ import (
 // Attempt is one try at a task. Its files have names that no other attempt uses.
 // Its methods may be called while it runs.
 type Attempt struct {
+	Offers *Offers
+
 	task task.Task
 	id   string
 
@@ -39,7 +41,7 @@ type remover interface {
 
 // NewAttempt returns an attempt that has not started.
 func NewAttempt(t task.Task) *Attempt {
-	return &Attempt{task: t, id: strings.ToLower(rand.Text()[:10]), folders: map[string]bool{}}
+	return &Attempt{Offers: newOffers(), task: t, id: strings.ToLower(rand.Text()[:10]), folders: map[string]bool{}}
 }
 
 // ID is unique, and safe in paths.
@@ -67,7 +69,11 @@ func (a *Attempt) made(store remover, location, folder string) {
 func (a *Attempt) Discard(ctx context.Context) error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	stays := a.Offers.withdraw()
 	for _, file := range a.files {
+		if stays(file.location) {
+			continue
+		}
 		if err := file.store.Remove(context.WithoutCancel(ctx), file.location); err != nil {
 			return err
 		}

@@ -50,7 +50,7 @@ func (b *badRecords) add(rejection task.Rejection) error {
 
 func (b *badRecords) keep(rejection task.Rejection) (err error) {
 	if b.spool == nil {
-		if b.spool, err = b.x.create(b.ctx, b.x.workFile("bad"), storage.CreateOptions{}, b.x.spilled); err != nil {
+		if b.spool, err = b.x.create(b.ctx, b.x.workFile("bad"), storage.CreateOptions{Durable: b.x.plan.Resumable}, b.x.spilled); err != nil {
 			return err
 		}
 		b.buffer = bufio.NewWriterSize(b.spool, spoolBuffer)

@@ -9,6 +9,7 @@ import (
 	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -35,6 +36,13 @@ type blocks struct {
 	paths []string
 	// closing makes finished blocks durable while the next ones are written.
 	closing pipeline.Background
+	// durable is told whether the last file was closed well.
+	durable chan bool
+
+	// These are set by resume. nextRow is the first of the block being written.
+	offering bool
+	kept     task.Kept
+	nextRow  int64
 
 	// These describe the PARTITIONED BY values of the rows being written.
 	packedValues []byte
@@ -51,7 +59,7 @@ func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64
 }
 
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
-	relative := b.writer.path(b.folder, len(b.finished)+len(b.paths))
+	relative := b.writer.path(b.folder, b.kept.Blocks+len(b.finished)+len(b.paths))
 	b.paths = append(b.paths, relative)
 	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
 		b.x.env.Metrics.AddWritten(0, size)
@@ -60,16 +68,25 @@ func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return closedLater{file, &b.closing}, nil
+	b.durable = make(chan bool, 1)
+	return closedLater{file, &b.closing, b.durable}, nil
 }
 
 // closedLater is a file whose Close does not wait. It returns the error of an earlier file, if there is one.
 type closedLater struct {
 	io.WriteCloser
 	closing *pipeline.Background
+	durable chan<- bool
 }
 
-func (f closedLater) Close() error { return f.closing.Go(f.WriteCloser.Close) }
+func (f closedLater) Close() error {
+	return f.closing.Go(func() error {
+		defer close(f.durable)
+		err := f.WriteCloser.Close()
+		f.durable <- err == nil
+		return err
+	})
+}
 
 func (b *blocks) count(rows, size int64) {
 	b.x.env.Metrics.AddWritten(rows, 0)
@@ -120,11 +137,16 @@ func (b *blocks) enterFolder(packed []byte) (err error) {
 func (b *blocks) flush() error {
 	written, err := b.writer.flush()
 	for i, block := range written {
-		block.Path, block.PartitionValues, block.Range, block.Index = b.paths[i], b.values, b.rangeNumber, len(b.finished)
-		b.finished = append(b.finished, block)
+		written[i] = b.place(block, i)
 	}
-	b.paths = b.paths[:0]
+	b.finished, b.paths = append(b.finished, written...), b.paths[:0]
 	return err
+}
+
+// place completes the description of the nth block since the last flush.
+func (b *blocks) place(block table.Block, n int) table.Block {
+	block.Path, block.PartitionValues, block.Range, block.Index = b.paths[n], b.values, b.rangeNumber, b.kept.Blocks+len(b.finished)+n
+	return block
 }
 
 // finish ends the last block, and returns them all once they are durable.

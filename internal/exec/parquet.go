@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/blockstats"
 	"github.com/carbonload/carbonload/internal/table/loaddir"
@@ -16,21 +18,28 @@ type parquetFormat struct {
 func (b *blocks) newParquet(memory int64) (blockFormat, error) {
 	writer, err := blockwriter.New(blockwriter.Options{
 		Columns: b.x.plan.Schema.Columns, Settings: b.x.plan.Settings, Memory: memory, ScratchDir: b.x.env.Scratch,
-		Create: b.createBlock, Finished: func(block blockwriter.Block) { b.count(block.Rows, block.Size) },
+		Create: b.createBlock, Finished: func(block blockwriter.Block) {
+			if b.count(block.Rows, block.Size); b.offering {
+				b.offer(b.describeParquet(block))
+			}
+		},
 	})
 	return parquetFormat{writer, b}, err
 }
 
 func (f parquetFormat) path(partition string, index int) string {
 	attempt := f.of.x.attempt
-	return loaddir.BlockPath(partition, attempt.task.Load, f.of.rangeNumber, index, attempt.id)
+	return loaddir.BlockPath(partition, cmp.Or(f.of.x.plan.Load, attempt.task.Load), f.of.rangeNumber, index, attempt.id)
 }
 
 func (f parquetFormat) flush() (blocks []table.Block, err error) {
 	written, err := f.Flush()
 	for _, block := range written {
-		stats := blockstats.JSON(f.of.x.plan.Schema.Columns, block)
-		blocks = append(blocks, table.Block{Size: block.Size, Rows: block.Rows, Pages: block.Pages, Stats: stats})
+		blocks = append(blocks, f.of.describeParquet(block))
 	}
 	return blocks, err
+}
+
+func (b *blocks) describeParquet(block blockwriter.Block) table.Block {
+	return table.Block{Size: block.Size, Rows: block.Rows, Pages: block.Pages, Stats: blockstats.JSON(b.x.plan.Schema.Columns, block)}
 }

@@ -35,6 +35,9 @@ func (x *execution) write(ctx context.Context, work task.Write) (result task.Wri
 			return err
 		}
 		defer out.close()
+		if x.plan.Resumable {
+			out.resume(work.Kept)
+		}
 		result.Blocks, err = x.copyMerged(ctx, merger, out)
 		return err
 	})
@@ -43,13 +46,14 @@ func (x *execution) write(ctx context.Context, work task.Write) (result task.Wri
 
 func (x *execution) copyMerged(ctx context.Context, merger *globalsort.Merger, out *blocks) ([]table.Block, error) {
 	var batch row.Batch
-	for {
+	for skip := out.kept.Rows; ; {
 		if err := cmp.Or(ctx.Err(), merger.Read(&batch)); err != nil {
 			return nil, err
 		}
 		if batch.Len() == 0 {
 			return out.finish()
 		}
+		skip = skipRows(&batch, skip)
 		x.attempt.advance(int64(batch.Len()))
 		if err := out.take(&batch); err != nil {
 			return nil, err

@@ -12,6 +12,15 @@ type Order struct {
 	kind task.Kind
 	work json.RawMessage
 	done func(result []byte) error
+	// offered is nil unless the order was made WithOffers.
+	offered func([]task.FinishedBlock)
+}
+
+// WithOffers has Run call offered with the blocks that any attempt finishes on its way. The worker then leaves
+// them to the load, whatever becomes of the attempt. offered must not wait on storage.
+func (o Order) WithOffers(offered func([]task.FinishedBlock)) Order {
+	o.offered = offered
+	return o
 }
 
 // NewOrder returns an Order. done is called once, from Run. It may add more orders, and must not wait on storage.
@@ -20,7 +29,7 @@ func NewOrder[R any](work task.Work[R], done func(R) error) Order {
 	if err != nil {
 		panic(err) // the kinds of work are plain data
 	}
-	return Order{work.Kind(), encoded, func(data []byte) error {
+	return Order{kind: work.Kind(), work: encoded, done: func(data []byte) error {
 		var result R
 		if err := json.Unmarshal(data, &result); err != nil {
 			return fmt.Errorf("the result of a %s task cannot be read: %w", work.Kind(), err)

@@ -108,6 +108,9 @@ func (s *Scheduler) heartbeat(a *assignment, w *worker, report transport.Incomin
 		s.setState(a, running)
 		a.heard, a.progress = s.clock.now, report.Done
 	}
+	if a.offered != nil {
+		a.offered(report.Finished)
+	}
 	w.progressed = w.progressed || report.Done > 0
 	report.Answer(task.Yes)
 }

@@ -73,8 +73,9 @@ const (
 
 // assignment is a task that has no accepted result yet. Its times are readings of the clock.
 type assignment struct {
-	task task.Task
-	done func(result []byte) error
+	task    task.Task
+	done    func(result []byte) error
+	offered func([]task.FinishedBlock)
 
 	state state
 	// since is when it entered its state, and heard when it was last sent or reported on.
@@ -123,6 +124,18 @@ func New(options Options, load, plan string) (*Scheduler, error) {
 // It is called on another goroutine when a worker is set aside. An error that is not transient ends the load.
 func (s *Scheduler) SetLoadCheck(check func(context.Context) error) { s.checkLoad = check }
 
+// Supersede withdraws the tasks that another coordinator has left behind, which would hold slots until their workers miss it.
+func (s *Scheduler) Supersede(ctx context.Context, load string) {
+	channel, err := s.options.Transport.Open(load)
+	if err == nil {
+		defer channel.Close()
+		err = channel.Withdraw(ctx)
+	}
+	if err != nil {
+		s.options.Log.Debug("could not withdraw an earlier coordinator's tasks; workers will drop them", "error", err)
+	}
+}
+
 // Add adds a task.
 func (s *Scheduler) Add(order Order) { s.waiting = append(s.waiting, s.assign(order)) }
 
@@ -132,7 +145,7 @@ func (s *Scheduler) AddFirst(order Order) { s.waiting = slices.Insert(s.waiting,
 func (s *Scheduler) assign(order Order) *assignment {
 	s.lastID++
 	envelope := task.Envelope{Version: task.Version, Load: s.load, ID: s.lastID}
-	return &assignment{task: task.Task{Envelope: envelope, Plan: s.plan, Kind: order.kind, Work: order.work}, done: order.done}
+	return &assignment{task: task.Task{Envelope: envelope, Plan: s.plan, Kind: order.kind, Work: order.work}, done: order.done, offered: order.offered}
 }
 
 func (s *Scheduler) setState(a *assignment, next state) {

@@ -176,7 +176,7 @@ func (s *Scheduler) checkWorkers() error {
 	case len(ws.aside) > 0:
 		return ws.faults()
 	default:
-		return failure.Environment.Errorf("no worker has answered for %s; start one with `worker --nats URL`, or leave out --nats to run without a cluster", timeout)
+		return failure.NoWorkers.Errorf("no worker has answered for %s; start one with `worker --nats URL`, or leave out --nats to run without a cluster", timeout)
 	}
 	return nil
 }
@@ -192,5 +192,5 @@ func (ws *workers) faults() error {
 	if len(texts) < len(ws.aside) {
 		texts = append(texts, "the log names the other workers that were set aside")
 	}
-	return failure.Environment.Errorf("no worker is left for this load: %s", strings.Join(texts, "; "))
+	return failure.NoWorkers.Errorf("no worker is left for this load: %s", strings.Join(texts, "; "))
 }

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -37,6 +38,10 @@ func (s *script) cleanFiles(ctx context.Context, clean *ddl.CleanFiles, report *
 	cleaned, err := gc.Clean(ctx, s.Store, snapshot, gc.Options{DryRun: clean.DryRun, Force: clean.Force, StaleInProgress: clean.StaleInProgress})
 	if err != nil {
 		return err
+	}
+	for _, load := range cleaned.Resumable {
+		s.warn(report, fmt.Sprintf("the work of a stopped load with the label %.100q is kept for a rerun until %s UTC; 'stale_inprogress'='true' deletes it now",
+			load.Label, load.Until.UTC().Format(time.DateTime)))
 	}
 	report.committed = !clean.DryRun && len(cleaned.Files)+len(cleaned.DeadLoads) > 0
 	report.Outcome = Cleaned{Files: len(cleaned.Files), Bytes: cleaned.Bytes, RetainedFiles: cleaned.RetainedFiles, Retention: cleaned.Retention}

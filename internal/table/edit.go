@@ -78,7 +78,7 @@ func (s *Snapshot) checkApplies(ctx context.Context, edit Edit, loadID string, c
 		return err
 	}
 	if current.Fenced(loadID) {
-		return s.conflict("the load stalled, so CLEAN FILES took it for dead and fenced it")
+		return s.fenced()
 	}
 	if !sameColumns(current.Definition.PartitionBy, s.Definition.PartitionBy) || len(edit.Adds) > 0 && !current.stored.admits(s.stored) {
 		return s.conflict("the table's columns were changed meanwhile")

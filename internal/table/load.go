@@ -22,6 +22,8 @@ const (
 	// unknown means that the commit may have happened, or may yet.
 	unknown
 	abandoned
+	// suspended means that the load is left for a rerun.
+	suspended
 )
 
 // Load is the right to write blocks into a table's folder and to commit them once.
@@ -34,6 +36,10 @@ type Load struct {
 
 	outcome         outcome
 	kept, discarded []Block
+
+	// term is nil unless the load is resumable.
+	term   *loaddir.Term
+	sealed bool
 }
 
 // Begin claims a work folder for one load, and keeps a heartbeat there until Close.
@@ -63,6 +69,9 @@ func (l *Load) Commit(ctx context.Context, edit Edit) (segment string, err error
 		return "", errors.New("the load has already been committed or closed")
 	}
 	if err := l.check(edit); err != nil {
+		return "", err
+	}
+	if err := l.Seal(ctx); err != nil {
 		return "", err
 	}
 	if segment, err = l.base.apply(ctx, edit, l.id); err != nil {
@@ -117,6 +126,11 @@ func (l *Load) Close(ctx context.Context) error {
 	if l.outcome == pending {
 		l.outcome = abandoned
 	}
+	if l.term != nil {
+		if ours, err := l.release(ctx); !ours {
+			return errors.Join(stopErr, err)
+		}
+	}
 	var err error
 	if l.outcome != unknown {
 		err = l.removeLeftovers(ctx)
@@ -140,9 +154,9 @@ func (l *Load) removeLeftovers(ctx context.Context) error {
 }
 
 // partitionsWritten returns the folders that may hold a block folder of this load. One that was committed has heard
-// from its tasks. One that failed has not, and must look in every partition of the table.
+// from its tasks. One that failed or was resumed has not heard from all, and must look in every partition of the table.
 func (l *Load) partitionsWritten(ctx context.Context) ([]string, error) {
-	if l.outcome != committed {
+	if l.outcome != committed || l.term != nil && l.term.Number > 0 {
 		return l.tree.Partitions(ctx, len(l.base.Definition.PartitionBy))
 	}
 	var partitions []string

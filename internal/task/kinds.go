@@ -96,6 +96,8 @@ type Write struct {
 	Runs  Runs  `json:"runs"`
 	Slice int   `json:"slice"`
 	Peers Peers `json:"peers"`
+	// Kept is not written again, and is not in the result.
+	Kept Kept `json:"kept,omitzero"`
 }
 
 // Written is the result of a Write.

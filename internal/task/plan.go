@@ -37,6 +37,11 @@ type Plan struct {
 	MaxBadRecords int64 `json:"max_bad_records"`
 	// KeepBadRecords asks for a spool of them.
 	KeepBadRecords bool `json:"keep_bad_records"`
+
+	// Resumable says that what tasks make must outlive their process, and that a Write offers its blocks as it goes.
+	Resumable bool `json:"resumable,omitempty"`
+	// Load is the id in the names of block folders, if that is not the tasks' own.
+	Load string `json:"load,omitempty"`
 }
 
 // Files is the input, in order.

@@ -22,6 +22,8 @@ type Report struct {
 	Done int64 `json:"done,omitempty"`
 	// Free is as in Status.
 	Free int `json:"free,omitempty"`
+	// Finished is for a resumable load. Unless the answer is sure not to be Yes, these blocks are the load's to delete.
+	Finished []FinishedBlock `json:"finished,omitempty"`
 
 	// The last report has one of these.
 	Result  *Result  `json:"result,omitempty"`

@@ -3,7 +3,7 @@ package task
 import "encoding/json"
 
 // Version changes whenever a worker could misread an older or newer coordinator.
-const Version = 2
+const Version = 3
 
 // Envelope is the part of a task that is the same in every version, so that any worker can refuse it.
 type Envelope struct {

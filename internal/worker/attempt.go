@@ -94,14 +94,14 @@ func (a attempt) run(ctx context.Context) {
 // sendHeartbeats renews the lease and reports progress. It returns why the attempt should stop.
 func (a attempt) sendHeartbeats(ctx context.Context) error {
 	contact, moved := newContact(), time.Now()
-	for gap := timeouts.FirstHeartbeat; sleep(ctx, gap); gap = min(2*gap, timeouts.Heartbeat) {
+	for gap := timeouts.FirstHeartbeat; a.awaitHeartbeat(ctx, gap); gap = min(2*gap, timeouts.Heartbeat) {
 		if a.work.Alive() {
 			moved = time.Now()
 		} else if time.Since(moved) > timeouts.Stall {
 			return errStalled // if the attempt cannot even stop, its lease lapses
 		}
 		a.lease.Renew()
-		switch answer, err := a.report(ctx, task.Report{}); {
+		switch answer, err := a.heartbeat(ctx); {
 		case answer == task.Yes:
 			contact = newContact()
 		case err == nil:
@@ -111,6 +111,35 @@ func (a attempt) sendHeartbeats(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// awaitHeartbeat is sleep, cut short by a block to offer.
+func (a attempt) awaitHeartbeat(ctx context.Context, gap time.Duration) bool {
+	if sleep(ctx, timeouts.FirstHeartbeat) {
+		select {
+		case <-time.After(gap - timeouts.FirstHeartbeat):
+		case <-a.work.Offers.Ready():
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// heartbeat reports, and offers the blocks that are finished. As with a result, they are deleted only if they were surely not taken.
+func (a attempt) heartbeat(ctx context.Context) (task.Answer, error) {
+	blocks, takeBack := a.work.Offers.Give()
+	if len(blocks) > 0 {
+		ctx = context.WithoutCancel(ctx) // or the end of the attempt would leave that in doubt
+	}
+	answer, err := a.report(ctx, task.Report{Finished: blocks})
+	if err == nil && answer != task.Yes || neverArrived(err) {
+		takeBack()
+	}
+	return answer, err
+}
+
+func neverArrived(err error) bool {
+	return errors.Is(err, transport.ErrNoCoordinator) || errors.Is(err, transport.ErrDisconnected)
 }
 
 // handIn offers a result, and reports whether it was taken. The attempt's files
@@ -125,7 +154,7 @@ func (a attempt) handIn(ctx context.Context, report task.Report) bool {
 			}
 			return answer == task.Yes
 		}
-		mayHaveArrived = mayHaveArrived || !errors.Is(err, transport.ErrNoCoordinator) && !errors.Is(err, transport.ErrDisconnected)
+		mayHaveArrived = mayHaveArrived || !neverArrived(err)
 		a.lease.Renew()
 		if a.load.ended.Err() != nil || contact.lost(err) || !sleep(ctx, timeouts.FirstHeartbeat) {
 			break

@@ -98,7 +98,7 @@ func TestCoordinatorOfTheFirstReleaseIsRefused(t *testing.T) {
 	}
 	table.Must(json.Unmarshal(message.Data, &report))
 	if report.Task != 1 || report.Failure.Class != "environment" ||
-		report.Failure.Message != "the task has version 1, and this worker knows only version 2; run the same release of the coordinator and the workers" {
+		report.Failure.Message != "the task has version 1, and this worker knows only version 3; run the same release of the coordinator and the workers" {
 		t.Errorf("got the report %s", message.Data)
 	}
 }

@@ -25,7 +25,7 @@ type Options struct {
 	DryRun bool
 	// Force waits neither for the table's retention time nor for Grace.
 	Force bool
-	// StaleInProgress does not wait for Grace.
+	// StaleInProgress waits neither for Grace nor for a rerun.
 	StaleInProgress bool
 }
 
@@ -48,13 +48,15 @@ type Report struct {
 	// DeadLoads are the ids of the killed loads whose leftovers went, and RunningLoads of those left alone.
 	DeadLoads    []string
 	RunningLoads []string
+	// Resumable holds the stopped loads that were left alone for loaddir.ResumeGrace.
+	Resumable []Resumable
 }
 
 // Clean deletes the blocks removed longer ago than the retention time, and the leftovers of killed loads.
 // If a load may have been killed, it takes a few seconds to make sure.
 func Clean(ctx context.Context, store storage.Store, snapshot *table.Snapshot, options Options) (Report, error) {
 	c := &cleaner{tree: loaddir.Tree{Store: store, Table: snapshot.Location}, options: options, sizes: map[string]int64{}}
-	if err := c.survey(ctx); err != nil {
+	if err := c.survey(ctx, snapshot); err != nil {
 		return Report{}, err
 	}
 	err := snapshot.RecordCleanup(ctx, c.decide)
@@ -75,10 +77,11 @@ type cleaner struct {
 	tree    loaddir.Tree
 	options Options
 
-	// folders and workFolders are those of loads that are not running.
+	// folders and workFolders are those of loads that are neither running nor resumable.
 	folders     []loaddir.BlockFolder
 	workFolders []string
 	running     []string
+	resumable   []Resumable
 	tempFiles   []string
 	// sizes holds those of the files that have been measured, which may be gone by now.
 	sizes map[string]int64
@@ -90,7 +93,7 @@ type cleaner struct {
 
 // survey looks at storage. The order matters: a load makes its work folder before any block and removes it
 // after its commit, so each load whose blocks are seen either has a work folder or is already in the log.
-func (c *cleaner) survey(ctx context.Context) (err error) {
+func (c *cleaner) survey(ctx context.Context, snapshot *table.Snapshot) (err error) {
 	if c.tempFiles, err = delta.Log(c.tree).TempFiles(ctx); err != nil {
 		return err
 	}
@@ -103,8 +106,11 @@ func (c *cleaner) survey(ctx context.Context) (err error) {
 	if c.running, err = c.tree.Running(ctx, c.workFolders, c.options.grace()); err != nil {
 		return err
 	}
-	c.folders = slices.DeleteFunc(c.folders, func(f loaddir.BlockFolder) bool { return slices.Contains(c.running, f.LoadID) })
-	c.workFolders = slices.DeleteFunc(c.workFolders, func(id string) bool { return slices.Contains(c.running, id) })
+	if c.resumable, err = c.findResumable(ctx, snapshot); err != nil {
+		return err
+	}
+	c.folders = slices.DeleteFunc(c.folders, func(f loaddir.BlockFolder) bool { return c.spares(f.LoadID) })
+	c.workFolders = slices.DeleteFunc(c.workFolders, c.spares)
 	c.tempFiles, err = c.abandoned(ctx, c.tempFiles)
 	return err
 }
@@ -132,7 +138,7 @@ func (c *cleaner) decide(current *table.Snapshot) (table.Cleanup, error) {
 	} else if err != nil {
 		return table.Cleanup{}, err
 	}
-	c.current, c.report = current, Report{Retention: retention, RunningLoads: c.running, DeadLoads: c.deadLoads(current)}
+	c.current, c.report = current, Report{Retention: retention, RunningLoads: c.running, Resumable: c.resumable, DeadLoads: c.deadLoads(current)}
 	keep := loaddir.PathSet{}
 	for _, block := range current.Blocks {
 		keep.Add(block.Path)
@@ -191,6 +197,11 @@ func (c *cleaner) remove(ctx context.Context, mayLoseBlocks func(loadID string) 
 	}
 	for _, file := range c.tempFiles {
 		if err := c.tree.Store.Remove(ctx, c.tree.Locate(file)); err != nil {
+			return err
+		}
+	}
+	for _, id := range c.workFolders {
+		if err := c.tree.RemoveManifest(ctx, id); err != nil {
 			return err
 		}
 	}

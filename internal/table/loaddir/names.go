@@ -1,6 +1,6 @@
 // Package loaddir names, finds and removes the folders that loads write in a table:
 //
-//	_carbonload/<load id>/           the work folder: plans, runs and the heartbeat
+//	_carbonload/<load id>/           the work folder: plans, runs, the heartbeat, and what a rerun needs
 //	[col=value/...]load-<load id>/   a block folder
 //
 // Each name is built here beside the code that recognizes it, since a file that is not recognized is never cleaned.

@@ -56,6 +56,12 @@ func (p process) exists() bool {
 	return !errors.Is(found.Signal(syscall.Signal(0)), os.ErrProcessDone) // Signal 0 is not delivered.
 }
 
+// isStopped reports whether a local process is known to be frozen by a signal.
+func (p process) isStopped() bool {
+	state, _ := statusOf(p.pid)
+	return state == "T"
+}
+
 // statusOf returns a process's state and start time from /proc, or nothing.
 func statusOf(pid int) (state, started string) {
 	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))

@@ -57,6 +57,17 @@ func (t Tree) RemoveWork(ctx context.Context, loadIDs ...string) error {
 	return nil
 }
 
+// RemoveRuns deletes a load's runs. That is always safe, since a run that is missed is made again.
+func (t Tree) RemoveRuns(ctx context.Context, loadID string) error {
+	entries, err := t.list(ctx, path.Join(WorkRoot, loadID))
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name, ".run") {
+			err = errors.Join(err, t.Store.Remove(ctx, storage.Join(t.WorkDir(loadID), entry.Name)))
+		}
+	}
+	return err
+}
+
 // RemoveIfEmpty deletes, in order, those of these folders that hold nothing.
 func (t Tree) RemoveIfEmpty(ctx context.Context, folders ...string) {
 	for _, folder := range folders {
