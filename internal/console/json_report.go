@@ -1,6 +1,8 @@
 package console
 
 import (
+	"strconv"
+
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
@@ -11,6 +13,9 @@ type reportJSON struct {
 	Table     string           `json:"table,omitempty"`
 	Status    statement.Status `json:"status"`
 	*loadJSON
+	*filesJSON
+	*restoredJSON
+	RowsRemoved *count            `json:"rows_removed,omitempty"`
 	DryRun      bool              `json:"dry_run,omitempty"`
 	Compactions []mergeJSON       `json:"compactions,omitempty"`
 	Deleted     []string          `json:"deleted_segments,omitempty"`
@@ -22,6 +27,28 @@ type reportJSON struct {
 	Warnings    []string          `json:"warnings"`
 	Error       string            `json:"error,omitempty"`
 	ErrorCode   string            `json:"error_code,omitempty"`
+}
+
+// count is null if it is negative, which means unknown.
+type count int64
+
+func (c count) MarshalJSON() ([]byte, error) {
+	if c < 0 {
+		return []byte("null"), nil
+	}
+	return strconv.AppendInt(nil, int64(c), 10), nil
+}
+
+type filesJSON struct {
+	New     int `json:"files_new"`
+	Skipped int `json:"files_skipped"`
+}
+
+type restoredJSON struct {
+	Version       int64 `json:"restored_version"`
+	BlocksAdded   int   `json:"blocks_added"`
+	BlocksRemoved int   `json:"blocks_removed"`
+	RowsAdded     count `json:"rows_added"`
 }
 
 type mergeJSON struct {
@@ -79,12 +106,18 @@ func reportJSONOf(report statement.Report) reportJSON {
 	if report.Load != nil && report.Filters {
 		object.RowsFiltered = &report.Load.RowsFiltered
 	}
+	if object.filesJSON = (*filesJSON)(report.Files); report.Load != nil {
+		object.RowsRemoved = (*count)(report.Load.RowsRemoved)
+	}
 	for _, merge := range report.Merges {
 		object.Compactions = append(object.Compactions, mergeJSON(merge))
 	}
 	switch outcome := report.Outcome.(type) {
 	case statement.SegmentsDeleted:
 		object.Deleted = outcome.IDs
+	case statement.Restored:
+		object.restoredJSON = &restoredJSON{outcome.Version, outcome.BlocksAdded, outcome.BlocksRemoved, count(outcome.RowsAdded)}
+		object.RowsRemoved = new(count(outcome.RowsRemoved))
 	case statement.Suggested:
 		object.CreateTable, object.Options = outcome.CreateTable, outcome.Options
 	case statement.Explained:

@@ -35,6 +35,10 @@ func message(report statement.Report) string {
 		return droppedMessage(o)
 	case statement.LabelRepeated:
 		return fmt.Sprintf("The label %q is already loaded into %s; nothing was done.", o.Label, report.Table)
+	case statement.NoNewFiles:
+		return fmt.Sprintf("No new files for %s; nothing was done.", report.Table)
+	case statement.Restored:
+		return restoredMessage(o, report.Table)
 	case statement.NothingToCompact:
 		reason := "too few segments qualify for COMPACTION_LEVEL_THRESHOLD"
 		if o.Major {
@@ -65,6 +69,14 @@ func droppedMessage(dropped statement.Dropped) string {
 	default:
 		return start + "."
 	}
+}
+
+func restoredMessage(restored statement.Restored, table string) string {
+	if !restored.Changed {
+		return fmt.Sprintf("Table %s is as it was at version %d; nothing was done.", table, restored.Version)
+	}
+	return fmt.Sprintf("Restored %s to version %d: %s brought back and %s removed.",
+		table, restored.Version, spell.Count(restored.BlocksAdded, "block"), spell.Digits(int64(restored.BlocksRemoved)))
 }
 
 func cleanedMessage(cleaned statement.Cleaned, dryRun bool) string {

@@ -35,6 +35,12 @@ func (t *Text) loadSummary(report statement.Report) {
 		t.line("Loaded %s into %s as segment %s in %s.", rows, report.Table, result.Segment, took)
 	}
 	t.line("  read   %s at %.1f MB/s", spell.Size(result.BytesIn), float64(result.BytesIn)/(1<<20)/max(report.Took.Seconds(), 1e-6))
+	if files := report.Files; files != nil {
+		t.line("  took   %s, and skipped %s loaded before", spell.Count(files.New, "file"), spell.Digits(int64(files.Skipped)))
+	}
+	if removed := result.RowsRemoved; removed != nil && *removed > 0 {
+		t.line("  OVERWRITE removed %s", spell.Count(*removed, "row"))
+	}
 	if result.TasksReused > 0 {
 		t.line("  reused %s of a load that was stopped", spell.Count(int64(result.TasksReused), "task"))
 	}

@@ -89,8 +89,12 @@ func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err e
 			if load.Overwrite {
 				edit.Removes = j.table.OverwriteScope(j.blocks, j.scope(load.Static))
 			}
+			j.recordInput(&edit)
 			return edit, nil
 		})
+	}
+	if err == nil && load.Overwrite && !j.options.DryRun { // The commit has made sure that these rows were still the same.
+		j.result.RowsRemoved = new(j.table.RowsIn(j.table.OverwriteScope(j.blocks, j.scope(load.Static))))
 	}
 	return j.result, err
 }

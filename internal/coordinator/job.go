@@ -16,6 +16,9 @@ type Load struct {
 	Table *table.Snapshot
 	// Paths are the absolute locations of files, folders and globs.
 	Paths []string
+	// Listed, if not nil, are the files to take of those that Paths have. A load under SKIP_LOADED_FILES
+	// needs it unless its table is new, and fails with table.ErrNoNewFiles if it is empty.
+	Listed []source.File
 	// Stdin, if not nil, is read to its end as one more file.
 	Stdin io.Reader
 	// Blocks, if not nil, are read in place of files.
@@ -41,6 +44,8 @@ type Result struct {
 	RowsFiltered      int64
 	BytesIn, BytesOut int64
 	Blocks            int
+	// RowsRemoved is set for an overwrite that succeeded: the rows that it replaced, or -1 if they are unknown.
+	RowsRemoved *int64
 	// PartitionRows has the rows of each partition, empty ones included.
 	PartitionRows []int64
 	// TasksReused counts the splits, combined runs and ranges that were taken over from a coordinator that had stopped.

@@ -30,6 +30,9 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	if err := cmp.Or(j.table.CheckLabel(j.options.Label), err); err != nil {
 		return err
 	}
+	if j.plan.CountFileRows = j.options.SkipLoadedFiles; load.Listed != nil && len(load.Listed) == 0 {
+		return table.ErrNoNewFiles
+	}
 	if load.Blocks != nil {
 		return j.planBlocks(ctx, load.Blocks)
 	}
@@ -53,7 +56,7 @@ func (j *job) findInput(ctx context.Context, load Load) (files []source.File, er
 		}
 		return j.load.WorkDir(), nil
 	})}
-	if len(load.Paths) > 0 {
+	if j.listed = load.Listed; j.listed == nil && len(load.Paths) > 0 {
 		var warnings []string
 		if j.listed, warnings, err = source.List(ctx, j.env.Store, load.Paths); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -138,7 +139,7 @@ func (j *job) judgeInput() error {
 		warnings.Merge(split.tally.Warnings)
 	}
 	j.result.Warnings = append(j.result.Warnings, warnings.Texts()...)
-	return j.judgeBadRecords()
+	return cmp.Or(j.judgeBadRecords(), j.checkMinRows())
 }
 
 // rowsKept counts the rows that were read and not dropped.

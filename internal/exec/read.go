@@ -136,6 +136,12 @@ func (r *splitReader) Rows(batch *row.Batch, offsets []int64) error {
 	}
 	r.x.attempt.advance(0)
 	r.tally.Rows += int64(batch.Len())
+	if r.x.plan.CountFileRows {
+		if r.tally.FileRows == nil {
+			r.tally.FileRows = map[int]int64{}
+		}
+		r.tally.FileRows[r.file] += int64(batch.Len())
+	}
 	r.x.env.Metrics.AddRead(int64(batch.Len()), 0)
 	return r.rows(r.file, batch, offsets)
 }

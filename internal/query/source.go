@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/storage"
@@ -23,6 +24,8 @@ type Source struct {
 type Files struct {
 	// Paths are the absolute locations of files, folders and globs.
 	Paths []string
+	// Listed, if not nil, are the files to take of those that Paths have.
+	Listed []source.File
 	// Stdin, if not nil, is one more file.
 	Stdin   io.Reader
 	Options schema.LoadOptions
@@ -36,7 +39,7 @@ type Files struct {
 
 // List finds the files. Stdin comes last, as a copy in the spooler.
 func (f *Files) List(ctx context.Context, store storage.Store, spooler *source.Spooler) (files []source.File, warnings []string, err error) {
-	if len(f.Paths) > 0 {
+	if files = slices.Clone(f.Listed); files == nil && len(f.Paths) > 0 {
 		files, warnings, err = source.List(ctx, store, f.Paths)
 	}
 	if err != nil || f.Stdin == nil {

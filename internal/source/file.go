@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"time"
@@ -38,11 +39,16 @@ type File struct {
 	// Layout means something to the format alone.
 	Layout json.RawMessage `json:"layout,omitempty"`
 
+	// resolved is Location with all symbolic links followed, if that differs.
+	resolved string
 	// bound says that Input.Bind was called, so that no other column than those Absent comes from a folder.
 	bound bool
 	// decompressed marks a copy that lacks the compression which its name states.
 	decompressed bool
 }
+
+// Identity is the one name of a listed file, by whichever links it was reached.
+func (f File) Identity() string { return cmp.Or(f.resolved, f.Location) }
 
 // Holder is a file in a store, as it was when it was listed or written.
 type Holder struct {

@@ -28,8 +28,8 @@ func (l *lister) addGlob(location string) error {
 		folder = storage.Dir(folder)
 		info, err = l.store.Stat(l.ctx, folder)
 	}
-	matched := false
-	if err == nil && info.IsDir {
+	matched, inFolder := false, err == nil && info.IsDir
+	if inFolder {
 		l.noteTablesAbove(folder)
 		matched, err = l.addChoices(folder, pattern)
 	}
@@ -41,6 +41,9 @@ func (l *lister) addGlob(location string) error {
 			err = l.addPath(paths[i])
 		}
 		return err
+	}
+	if l.mayBeEmpty && inFolder {
+		return nil
 	}
 	return failure.InputNotFound.Errorf("the input %q does not exist and matches nothing", location)
 }

@@ -17,7 +17,16 @@ import (
 // List expands files, folders and globs into the files that are not empty, sorted by location,
 // each once. A path that exists is taken literally, even if it holds the characters of a glob.
 func List(ctx context.Context, store storage.Store, paths []string) (files []File, warnings []string, err error) {
-	l := &lister{ctx: ctx, store: store, seen: map[string]bool{}, searched: map[string]bool{}, passed: passedOver{}}
+	return list(ctx, store, paths, false)
+}
+
+// ListAny is List for folders that may be empty, and globs that may match nothing in a folder that exists.
+func ListAny(ctx context.Context, store storage.Store, paths []string) (files []File, warnings []string, err error) {
+	return list(ctx, store, paths, true)
+}
+
+func list(ctx context.Context, store storage.Store, paths []string, mayBeEmpty bool) (files []File, warnings []string, err error) {
+	l := &lister{ctx: ctx, store: store, mayBeEmpty: mayBeEmpty, seen: map[string]bool{}, searched: map[string]bool{}, passed: passedOver{}}
 	for _, location := range slices.Sorted(slices.Values(paths)) {
 		if err := l.addPath(location); err != nil {
 			return nil, nil, err
@@ -28,7 +37,7 @@ func List(ctx context.Context, store storage.Store, paths []string) (files []Fil
 	}
 	files = slices.DeleteFunc(l.files, func(file File) bool { return file.Size == 0 })
 	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.Location, b.Location) })
-	if len(files) == 0 {
+	if len(files) == 0 && !mayBeEmpty {
 		return nil, nil, noInputError(paths)
 	}
 	l.passed.noteTwins(files)
@@ -41,8 +50,9 @@ func List(ctx context.Context, store storage.Store, paths []string) (files []Fil
 }
 
 type lister struct {
-	ctx   context.Context
-	store storage.Store
+	ctx        context.Context
+	store      storage.Store
+	mayBeEmpty bool
 	// files have no ModTime where the listing gave none.
 	files []File
 	// seen holds the files and folders that were added, by their place with all links followed.
@@ -126,6 +136,9 @@ func (l *lister) add(location, resolved string, entry storage.Entry) error {
 	l.seen[resolved] = true
 	if !entry.IsDir {
 		l.files = append(l.files, File{Location: location, Size: entry.Size, ModTime: entry.ModTime})
+		if resolved != location {
+			l.files[len(l.files)-1].resolved = resolved
+		}
 		return nil
 	}
 	entries, err := l.store.List(l.ctx, location)

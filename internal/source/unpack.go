@@ -18,6 +18,11 @@ import (
 // memberMark follows the name of an archive in the Location of its members.
 const memberMark = "!"
 
+// ArchiveOf returns the location of the archive that a member is in, or "" if this is no member's location.
+func ArchiveOf(location string) string {
+	return location[:max(0, strings.LastIndex(location, memberMark+"/"))]
+}
+
 // unpacker makes files of the members of one archive, in one pass through it.
 // Those of a plain tar stay where they are, and all others are copied.
 type unpacker struct {

@@ -95,7 +95,11 @@ func (s *script) definitionOf(ctx context.Context, name ddl.TableName, report *R
 	case staging != nil && len(staging.Files.Columns) > 0:
 		return schema.Table{Columns: staging.Files.Columns, PartitionBy: staging.Files.PartitionBy}, nil
 	case staging != nil:
-		from, err := s.openStaging(ctx, name, staging, nil, report)
+		found, err := s.locateStaging(ctx, name, staging, nil)
+		if err != nil {
+			return schema.Table{}, err
+		}
+		from, err := s.complete(ctx, found, report)
 		return schema.Table{Columns: from.Columns}, err
 	}
 	snapshot, err := s.catalog.Open(ctx, s.qualified(name))

@@ -108,7 +108,7 @@ func (s *script) describeSource(ctx context.Context, describe *ddl.DescribeSourc
 	if name := s.tableOrPath(ctx, describe.Source).Table; name.Name != "" {
 		return s.describe(ctx, &ddl.Describe{Table: name}, report)
 	}
-	from, err := s.openSource(ctx, describe.Source, nil, report)
+	from, err := s.openSource(ctx, describe.Source, report)
 	if err != nil {
 		return err
 	}

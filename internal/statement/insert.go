@@ -27,14 +27,27 @@ func (s *script) insert(ctx context.Context, insert *ddl.Insert, report *Report)
 		if err != nil {
 			return nil, err
 		}
-		if err := target.CheckLabel(request.Options.Label); err != nil {
+		from, err := s.locateFor(ctx, insert, report)
+		if from.Files != nil {
+			request.Paths = from.Files.Paths
+		}
+		switch {
+		case target.CheckLabel(request.Options.Label) != nil:
 			// The source may be gone by now. The loader still has the earlier load's bad records to see to.
 			return target, s.runLoad(ctx, request, report)
-		}
-		if insert.Query == nil {
+		case err != nil:
+			return nil, err
+		case insert.Query == nil:
 			return target, s.insertValues(ctx, insert, request, report)
+		case request.Options.SkipLoadedFiles: // Before inference, which must see only the files that are loaded.
+			if err := s.chooseNewFiles(ctx, &request, report); err != nil {
+				return nil, err
+			}
+			if from.Files.Listed = request.Listed; len(request.Listed) == 0 {
+				return target, s.runLoad(ctx, request, report)
+			}
 		}
-		selected, err := s.selectFor(ctx, insert, report)
+		selected, err := s.selectFor(ctx, insert, from, report)
 		if err != nil {
 			return nil, err
 		}
@@ -58,15 +71,29 @@ type selection struct {
 	from  query.Source
 }
 
-// selectFor prepares an INSERT's query. It is called after the target was opened: if the two are one
+// locateFor finds an INSERT's source, if it has one. It is called after the target was opened: if the two are one
 // table, the commit of an overwrite then fails if the rows that it read are not those that it replaces.
-func (s *script) selectFor(ctx context.Context, insert *ddl.Insert, report *Report) (selection, error) {
-	from, err := s.openSource(ctx, insert.Query.From, insert.Options, report)
-	if err != nil {
-		if name := s.tableOrPath(ctx, insert.Query.From).Table; name.Name != "" {
-			err = fmt.Errorf("the source %s: %w", name, err)
+func (s *script) locateFor(ctx context.Context, insert *ddl.Insert, report *Report) (from located, err error) {
+	if insert.Query != nil {
+		if from, err = s.locate(ctx, insert.Query.From, insert.Options, report); err != nil {
+			return located{}, s.blameSource(ctx, insert, err)
 		}
-		return selection{}, err
+	}
+	return from, checkTakesWholeFiles(insert, from)
+}
+
+func (s *script) blameSource(ctx context.Context, insert *ddl.Insert, err error) error {
+	if name := s.tableOrPath(ctx, insert.Query.From).Table; name.Name != "" {
+		return fmt.Errorf("the source %s: %w", name, err)
+	}
+	return err
+}
+
+// selectFor prepares an INSERT's query.
+func (s *script) selectFor(ctx context.Context, insert *ddl.Insert, found located, report *Report) (selection, error) {
+	from, err := s.complete(ctx, found, report)
+	if err != nil {
+		return selection{}, s.blameSource(ctx, insert, err)
 	}
 	prepared, err := query.Prepare(s.Store, from, insert.Query, s.queryOptions(insert.Options, report))
 	return selection{prepared, from}, err
@@ -173,7 +200,11 @@ func (s *script) createTableAs(ctx context.Context, create *ddl.CreateTableAs, r
 	}
 	return s.measureLoad(ctx, report, func() (*table.Snapshot, error) {
 		s.warn(report, create.Insert.Warnings...)
-		selected, err := s.selectFor(ctx, create.Insert, report)
+		from, err := s.locateFor(ctx, create.Insert, report)
+		if err != nil {
+			return nil, err
+		}
+		selected, err := s.selectFor(ctx, create.Insert, from, report)
 		if err != nil {
 			return nil, err
 		}

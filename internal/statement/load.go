@@ -29,10 +29,17 @@ func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error
 			return s.stage(ctx, load, staging, report)
 		}
 	}
+	tried := false
 	return s.measureLoad(ctx, report, func() (*table.Snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
+		if tried {
+			if snapshot, err = s.open(ctx, load.Table, report); err != nil {
+				return nil, err
+			}
+		}
+		tried = true
 		return snapshot, s.loadInto(ctx, snapshot, load, report)
 	})
 }
@@ -43,8 +50,13 @@ func (s *script) measureLoad(ctx context.Context, report *Report, load func() (*
 	var target *table.Snapshot
 	// A panic must be counted as a failed load too.
 	err := failure.Catch(func() (err error) {
-		target, err = load()
-		return err
+		// Each try that is lost is another's commit of some of the files, so there cannot be many.
+		for fresh := *report; ; *report = fresh {
+			if target, err = load(); !errors.Is(err, table.ErrFilesTaken) {
+				return err
+			}
+			s.Log.Info("another load took some of the same files, so this one starts again with the rest", "table", report.Table)
+		}
 	})
 	if err != nil {
 		report.Status = Failed
@@ -71,6 +83,9 @@ func (s *script) loadInto(ctx context.Context, snapshot *table.Snapshot, load *d
 	if err == nil {
 		request.Paths, request.Stdin, err = s.inputs("INPATH", load.Paths)
 	}
+	if err == nil && options.SkipLoadedFiles && snapshot.CheckLabel(options.Label) == nil {
+		err = s.chooseNewFiles(ctx, &request, report)
+	}
 	if err != nil {
 		return err
 	}
@@ -82,6 +97,11 @@ func (s *script) runLoad(ctx context.Context, request coordinator.Load, report *
 	s.warn(report, result.Warnings...)
 	if repeat, ok := errors.AsType[*table.AlreadyLoadedError](err); ok {
 		report.Status, report.Outcome, report.Load.Segment = AlreadyLoaded, LabelRepeated{repeat.Label}, repeat.Segment
+		s.warnOfOtherInput(ctx, request, repeat, report)
+		return nil
+	}
+	if errors.Is(err, table.ErrNoNewFiles) {
+		report.Status, report.Outcome = AlreadyLoaded, NoNewFiles{}
 		return nil
 	}
 	report.Load = &result
@@ -91,6 +111,9 @@ func (s *script) runLoad(ctx context.Context, request coordinator.Load, report *
 	report.committed = result.Segment != ""
 	if request.Overwrite && result.RowsLoaded == 0 && len(request.Static) == len(request.Table.Definition.PartitionBy) {
 		s.warn(report, "the input has no rows, so OVERWRITE leaves nothing in place of what it replaces")
+	}
+	if request.Overwrite && report.Files != nil && report.Files.Skipped > 0 && result.RowsRemoved != nil && *result.RowsRemoved != 0 {
+		s.warn(report, "OVERWRITE put the rows of the new files alone in place of what it replaces; the files that were skipped are not loaded again")
 	}
 	if result.BadRecords.Count > 0 {
 		report.Status = PartialSuccess

@@ -35,6 +35,8 @@ type Report struct {
 	// Load is set for every statement that loads rows, also a failed one. Filters says that it is one that can have a WHERE.
 	Load    *coordinator.Result
 	Filters bool
+	// Files is set once a load under SKIP_LOADED_FILES has chosen its own.
+	Files *FileCounts
 	// DryRun says that the statement was asked to change nothing.
 	DryRun bool
 	// Merges are the compactions committed, by COMPACT or by AUTO_LOAD_MERGE.

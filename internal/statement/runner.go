@@ -186,6 +186,12 @@ func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *
 		return s.compact(ctx, statement, report)
 	case *ddl.DeleteSegments:
 		return s.deleteSegments(ctx, statement, report)
+	case *ddl.Restore:
+		return s.restore(ctx, statement, report)
+	case *ddl.DescribeHistory:
+		return s.describeHistory(ctx, statement, report)
+	case *ddl.ShowLoadedFiles:
+		return s.showLoadedFiles(ctx, statement, report)
 	case *ddl.CleanFiles:
 		return s.cleanFiles(ctx, statement, report)
 	case *ddl.ShowDatabases:

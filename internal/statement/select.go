@@ -13,7 +13,7 @@ import (
 
 func (s *script) prepare(ctx context.Context, statement *ddl.Select, report *Report) (*query.Query, error) {
 	s.nameSource(s.tableOrPath(ctx, statement.From).Table, report)
-	from, err := s.openSource(ctx, statement.From, nil, report)
+	from, err := s.openSource(ctx, statement.From, report)
 	if err != nil {
 		return nil, err
 	}

@@ -17,32 +17,53 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// openSource finds what a FROM names. The closing options of an INSERT may bear on how files are read.
-func (s *script) openSource(ctx context.Context, from ddl.Source, closing map[string]string, report *Report) (query.Source, error) {
+// located is a source of which no file has been read yet.
+type located struct {
+	query.Source
+	// files declares the source's Files, if it has any, with absolute paths and all their options.
+	files *ddl.Files
+}
+
+func locatedFiles(files ddl.Files, stdin io.Reader) located {
+	return located{query.Source{Columns: slices.Concat(files.Columns, files.PartitionBy), Files: &query.Files{Paths: files.Paths, Stdin: stdin}}, &files}
+}
+
+// openSource returns what a FROM names, with its columns.
+func (s *script) openSource(ctx context.Context, from ddl.Source, report *Report) (query.Source, error) {
+	found, err := s.locate(ctx, from, nil, report)
+	if err != nil {
+		return query.Source{}, err
+	}
+	return s.complete(ctx, found, report)
+}
+
+// locate finds what a FROM names. The closing options of an INSERT may bear on how files are read.
+func (s *script) locate(ctx context.Context, from ddl.Source, closing map[string]string, report *Report) (located, error) {
 	switch from = s.tableOrPath(ctx, from); {
 	case from.Files != nil:
-		return s.openReadFiles(ctx, *from.Files, closing, report)
+		return s.locateReadFiles(*from.Files, closing, report)
 	case from.Delta != "":
-		return s.openDelta(ctx, from.Delta)
+		contents, err := s.openDelta(ctx, from.Delta)
+		return located{Source: contents}, err
 	case from.Table.Name == "":
-		return query.Source{}, nil
+		return located{}, nil
 	}
 	if view, ok := s.view(from.Table); ok {
-		return s.openStaging(ctx, from.Table, &catalog.Staging{Files: view}, closing, report)
+		return s.locateStaging(ctx, from.Table, &catalog.Staging{Files: view}, closing)
 	}
 	name := s.qualified(from.Table)
 	snapshot, err := s.catalog.Open(ctx, name)
 	if errors.Is(err, catalog.ErrStaging) {
 		if staging, err := s.catalog.Staging(ctx, name); err != nil {
-			return query.Source{}, err
+			return located{}, err
 		} else if staging != nil {
-			return s.openStaging(ctx, name, staging, closing, report)
+			return s.locateStaging(ctx, name, staging, closing)
 		}
 	}
 	if err != nil {
-		return query.Source{}, err
+		return located{}, err
 	}
-	return query.Table(snapshot.Contents()), nil
+	return located{Source: query.Table(snapshot.Contents())}, nil
 }
 
 // tableOrPath settles a source such as csv.`x`, which may be either.
@@ -78,32 +99,35 @@ func (s *script) openDelta(ctx context.Context, path string) (query.Source, erro
 	return query.Table(contents), nil
 }
 
-func (s *script) openReadFiles(ctx context.Context, files ddl.Files, closing map[string]string, report *Report) (_ query.Source, err error) {
+func (s *script) locateReadFiles(files ddl.Files, closing map[string]string, report *Report) (_ located, err error) {
 	_, warnings, _ := schema.ParseLoadOptions(files.Options) // The parser has checked them.
 	s.warn(report, warnings...)
 	files.Options = merged(s.defaults, fileOptionsIn(closing), files.Options)
 	var stdin io.Reader
 	if files.Paths, stdin, err = s.inputs("read_files", files.Paths); err != nil {
-		return query.Source{}, err
+		return located{}, err
 	}
-	return s.openFiles(ctx, files, stdin, report)
+	return locatedFiles(files, stdin), nil
 }
 
-// openStaging reads the files as the table says. Of what SET has chosen, only the time zone concerns them, as in Spark.
-func (s *script) openStaging(ctx context.Context, name ddl.TableName, staging *catalog.Staging, closing map[string]string, report *Report) (_ query.Source, err error) {
+// locateStaging reads the files as the table says. Of what SET has chosen, only the time zone concerns them, as in Spark.
+func (s *script) locateStaging(ctx context.Context, name ddl.TableName, staging *catalog.Staging, closing map[string]string) (_ located, err error) {
 	files := staging.Files
 	files.Options = merged(map[string]string{"timezone": s.defaults["timezone"]}, fileOptionsIn(closing), files.Options)
 	if staging.Copies != "" {
 		if files.Paths, err = s.catalog.Copies(name, staging).Folders(ctx); err != nil {
-			return query.Source{}, err
+			return located{}, err
 		}
 	}
-	return s.openFiles(ctx, files, nil, report)
+	return locatedFiles(files, nil), nil
 }
 
-// openFiles takes files with absolute paths and all their options. Their columns are those declared, or else inferred.
-func (s *script) openFiles(ctx context.Context, files ddl.Files, stdin io.Reader, report *Report) (query.Source, error) {
-	from := query.Source{Columns: slices.Concat(files.Columns, files.PartitionBy), Files: &query.Files{Paths: files.Paths, Stdin: stdin}}
+// complete gives a source of files its options, and infers its columns unless they are declared.
+func (s *script) complete(ctx context.Context, found located, report *Report) (query.Source, error) {
+	if found.files == nil {
+		return found.Source, nil
+	}
+	from, files := found.Source, *found.files
 	if len(from.Columns) == 0 {
 		if err := s.infer(ctx, &from, files, report); err != nil {
 			return query.Source{}, err

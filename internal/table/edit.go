@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/table/ledger"
 )
 
 // Kind says what an edit does to a table's rows.
@@ -39,10 +40,15 @@ type Edit struct {
 
 	// Label, if not empty, can be committed only once in a table. It is for a Write.
 	Label string
+	// Files go on the table's record, unless one of their paths has got there meanwhile. They are for a Write too.
+	Files []ledger.Entry
+	// fileList names the list that holds them.
+	fileList string
 	// The rest goes into the new segment's record. Partial says that the load met bad records,
 	// and Major keeps a merged segment out of MINOR compactions.
 	Started        time.Time
 	Partial, Major bool
+	Input          *InputSummary
 }
 
 // DeleteSegments takes segments out of the table; their files stay until they are cleaned.
@@ -75,6 +81,9 @@ func (s *Snapshot) apply(ctx context.Context, edit Edit, loadID string) (segment
 // checkApplies says why an edit that started from this snapshot cannot follow the current one.
 func (s *Snapshot) checkApplies(ctx context.Context, edit Edit, loadID string, current *Snapshot) error {
 	if err := current.CheckLabel(edit.Label); err != nil {
+		return err
+	}
+	if err := s.checkFilesFree(ctx, edit.Files, current); err != nil {
 		return err
 	}
 	if current.Fenced(loadID) {
@@ -144,7 +153,7 @@ func (s *Snapshot) additions(edit Edit, segment, loadID string, base *Snapshot) 
 	if edit.Partial {
 		status = PartialSuccess
 	}
-	record := segmentRecord{ID: segment, Load: loadID, Started: now, Major: edit.Major}
+	record := segmentRecord{ID: segment, Load: loadID, Started: now, Major: edit.Major, Files: edit.fileList, Input: edit.Input}
 	if !edit.Started.IsZero() {
 		record.Started, record.Took = edit.Started.UnixMilli(), time.Since(edit.Started).Milliseconds()
 	}

@@ -20,7 +20,7 @@ const (
 	segmentTxnPrefix = "carbonload.segment:"
 )
 
-// labelTxn has the labeled load's segment id as its version.
+// labelTxn has the labeled load's segment id as its version, or undoneLabel.
 func labelTxn(label string) string { return "carbonload.label:" + url.PathEscape(label) }
 
 // fenceTxn bars a load from committing.
@@ -36,6 +36,9 @@ type segmentRecord struct {
 	Rows    int64  `json:"rows"`
 	Size    int64  `json:"size"`
 	Major   bool   `json:"major,omitempty"`
+	// Files names the load's list in the ledger, if it took new files only.
+	Files string        `json:"files,omitempty"`
+	Input *InputSummary `json:"input,omitempty"`
 
 	key segmentKey
 }
@@ -112,10 +115,10 @@ func (e *AlreadyLoadedError) Error() string {
 
 func (e *AlreadyLoadedError) Unwrap() error { return ErrAlreadyLoaded }
 
-// CheckLabel fails with an *AlreadyLoadedError if a load with this label has been committed.
+// CheckLabel fails with an *AlreadyLoadedError if a load with this label has been committed, and not undone.
 // A commit does so too; asking before the load starts only saves its work.
 func (s *Snapshot) CheckLabel(label string) error {
-	if txn := s.state.Txns[labelTxn(label)]; txn != nil && label != "" {
+	if txn := s.state.Txns[labelTxn(label)]; txn != nil && label != "" && txn.Version != undoneLabel {
 		return &AlreadyLoadedError{label, strconv.FormatInt(txn.Version, 10)}
 	}
 	return nil

@@ -74,7 +74,7 @@ func (l *Load) Commit(ctx context.Context, edit Edit) (segment string, err error
 	if err := l.Seal(ctx); err != nil {
 		return "", err
 	}
-	if segment, err = l.base.apply(ctx, edit, l.id); err != nil {
+	if segment, err = l.commitWithFiles(ctx, edit); err != nil {
 		if failure.ClassOf(err) == failure.UnknownOutcome {
 			l.outcome = unknown
 		}

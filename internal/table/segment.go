@@ -24,6 +24,8 @@ const (
 	PartialSuccess  Status = 2
 	MarkedForDelete Status = 3
 	Compacted       Status = 4
+	// undone is that of a segment which was made after the version that a RESTORE went back to. Segments shows it as MarkedForDelete.
+	undone Status = 5
 )
 
 // String returns CarbonData's name for the status.
@@ -125,6 +127,9 @@ func (s *Snapshot) Segments() []Segment {
 		segment := Segment{
 			ID: record.ID, Status: record.status(), Rows: record.Rows, Size: record.Size, Major: record.Major,
 			Started: time.UnixMilli(record.Started), Took: time.Duration(record.Took) * time.Millisecond,
+		}
+		if segment.Status == undone {
+			segment.Status = MarkedForDelete
 		}
 		// Other engines remove and restore blocks, but do not update the records.
 		switch hasBlocks := blocks[record.ID] != nil; {

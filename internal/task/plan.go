@@ -37,6 +37,8 @@ type Plan struct {
 	MaxBadRecords int64 `json:"max_bad_records"`
 	// KeepBadRecords asks for a spool of them.
 	KeepBadRecords bool `json:"keep_bad_records"`
+	// CountFileRows asks for Tally.FileRows.
+	CountFileRows bool `json:"count_file_rows,omitempty"`
 
 	// Resumable says that what tasks make must outlive their process, and that a Write offers its blocks as it goes.
 	Resumable bool `json:"resumable,omitempty"`

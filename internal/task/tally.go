@@ -32,6 +32,9 @@ type Tally struct {
 	Rows     int64           `json:"rows"`
 	Warnings source.Warnings `json:"warnings,omitempty"`
 
+	// FileRows divides Rows by the number of their file, if the plan asks for that.
+	FileRows map[int]int64 `json:"file_rows,omitempty"`
+
 	// Filtered counts the records that the plan's query dropped.
 	Filtered int64 `json:"filtered,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/table/ledger"
 	"github.com/carbonload/carbonload/internal/table/loaddir"
 )
 
@@ -83,6 +84,8 @@ type cleaner struct {
 	running     []string
 	resumable   []Resumable
 	tempFiles   []string
+	// lists are those of loaded files, and strays those among them that no commit names.
+	lists, strays []ledger.Stored
 	// sizes holds those of the files that have been measured, which may be gone by now.
 	sizes map[string]int64
 
@@ -95,6 +98,9 @@ type cleaner struct {
 // after its commit, so each load whose blocks are seen either has a work folder or is already in the log.
 func (c *cleaner) survey(ctx context.Context, snapshot *table.Snapshot) (err error) {
 	if c.tempFiles, err = delta.Log(c.tree).TempFiles(ctx); err != nil {
+		return err
+	}
+	if err = c.surveyLists(ctx); err != nil {
 		return err
 	}
 	if c.folders, err = c.tree.BlockFolders(ctx); err != nil {
@@ -138,6 +144,7 @@ func (c *cleaner) decide(current *table.Snapshot) (table.Cleanup, error) {
 	} else if err != nil {
 		return table.Cleanup{}, err
 	}
+	c.strays = c.strayLists(current)
 	c.current, c.report = current, Report{Retention: retention, RunningLoads: c.running, Resumable: c.resumable, DeadLoads: c.deadLoads(current)}
 	keep := loaddir.PathSet{}
 	for _, block := range current.Blocks {
@@ -154,6 +161,9 @@ func (c *cleaner) decide(current *table.Snapshot) (table.Cleanup, error) {
 		c.report.Files = append(c.report.Files, slices.DeleteFunc(folder.Blocks(), keep.Has)...)
 	}
 	c.report.Files = append(c.report.Files, c.tempFiles...)
+	for _, list := range c.strays {
+		c.report.Files = append(c.report.Files, list.Path)
+	}
 	if c.options.DryRun {
 		return table.Cleanup{}, nil
 	}
@@ -170,6 +180,9 @@ func (c *cleaner) deadLoads(current *table.Snapshot) []string {
 		if folder.IsEmpty() || len(folder.Blocks()) > 0 {
 			dead[folder.LoadID] = true
 		}
+	}
+	for _, list := range c.strays {
+		dead[list.LoadID] = true
 	}
 	maps.DeleteFunc(dead, func(id string, _ bool) bool { return current.Committed(id) })
 	return slices.Sorted(maps.Keys(dead))
@@ -195,7 +208,13 @@ func (c *cleaner) remove(ctx context.Context, mayLoseBlocks func(loadID string) 
 			return err
 		}
 	}
-	for _, file := range c.tempFiles {
+	files := slices.Clone(c.tempFiles)
+	for _, list := range c.strays {
+		if mayLoseBlocks(list.LoadID) {
+			files = append(files, list.Path)
+		}
+	}
+	for _, file := range files {
 		if err := c.tree.Store.Remove(ctx, c.tree.Locate(file)); err != nil {
 			return err
 		}

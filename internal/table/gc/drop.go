@@ -3,14 +3,16 @@ package gc
 import (
 	"context"
 
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/delta"
+	"github.com/carbonload/carbonload/internal/table/ledger"
 	"github.com/carbonload/carbonload/internal/table/loaddir"
 )
 
 // Drop deletes a table, or fails with table.ErrNotFound. One commit ends the table and fails its running loads.
-// Then its blocks, work folders and log go; other files stay, and so do the folders that hold them.
+// Then its blocks, work folders, lists of loaded files and log go; other files stay, and so do the folders that hold them.
 // Calling Drop again finishes one that was interrupted, although table.Open no longer finds the table.
 func Drop(ctx context.Context, store storage.Store, location string) error {
 	if err := table.MarkDropped(ctx, store, location); err != nil {
@@ -23,7 +25,7 @@ func Drop(ctx context.Context, store storage.Store, location string) error {
 	if err := delta.Log(tree).RemoveDropped(ctx); err != nil {
 		return err
 	}
-	tree.RemoveIfEmpty(ctx, loaddir.WorkRoot, delta.LogFolder, "")
+	tree.RemoveIfEmpty(ctx, loaddir.WorkRoot, ledger.FolderName, delta.LogFolder, "")
 	return nil
 }
 
@@ -33,6 +35,10 @@ func removeLoads(ctx context.Context, tree loaddir.Tree) error {
 		return err
 	}
 	working, err := tree.WorkFolders(ctx)
+	if err != nil {
+		return err
+	}
+	lists, err := ledger.Folder(tree).Contents(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,6 +54,10 @@ func removeLoads(ctx context.Context, tree loaddir.Tree) error {
 		if err := tree.Sweep(ctx, folder, func(file string) bool { return blocks[file] }); err != nil {
 			return err
 		}
+	}
+	err = pipeline.ForEach(len(lists), pipeline.StorageCalls, func(i int) error { return tree.Store.Remove(ctx, tree.Locate(lists[i].Path)) })
+	if err != nil {
+		return err
 	}
 	return tree.RemoveWork(ctx, working...)
 }
