@@ -1,6 +1,6 @@
 //go:build integration && linux
 
-// Package compose tests the files of this folder without a Docker engine. README.md lists the programs it needs.
+// Package compose tests the files of this folder, as local processes and under Docker. README.md lists what it needs.
 package compose
 
 import (
