@@ -103,6 +103,7 @@ func (c *Cluster) Run(sql string, flags ...string) Report {
 // Report is what a coordinator prints for a statement.
 type Report struct {
 	Status, Segment, Error string
+	TasksReused            int `json:"tasks_reused"`
 }
 
 // Report waits for a coordinator, and returns its last report.
