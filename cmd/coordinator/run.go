@@ -52,7 +52,7 @@ Exit codes: 0 done; 1 failed or interrupted, and a retry may help; 2 wrong usage
 	flags := command.Flags()
 	flags.SortFlags = false
 	f.script.add(flags)
-	flags.StringVar(&f.warehouse, "warehouse", "./warehouse", "`folder` or hdfs:// URL that holds the tables")
+	flags.StringVar(&f.warehouse, "warehouse", "./warehouse", "`folder`, or hdfs:// or s3:// URL, that holds the tables")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object a line for each statement")
 	flags.Var(&f.splitSize, "split-size", "input for each task; less in a small load, more in a huge one")
 	flags.DurationVar(&f.timeout, "timeout", 0, "give up after this long, such as 2h (default: never)")

@@ -125,7 +125,7 @@ func (c Copies) copy(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if after, err := c.store.Stat(ctx, from); err != nil || size != after.Size || !after.ModTime.Equal(before.ModTime) {
+	if after, err := c.store.Stat(ctx, from); err != nil || size != after.Size || !after.Same(before) {
 		return errors.Join(failure.InputChanged.Errorf("the input %q changed during the load; load it again once nothing writes to it", from), err)
 	}
 	return copied.Close()

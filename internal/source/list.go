@@ -68,7 +68,7 @@ func (l *lister) measure(file *File) error {
 		return nil
 	}
 	info, err := l.store.Stat(l.ctx, file.Location)
-	file.Size, file.ModTime = info.Size, info.ModTime
+	file.Size, file.ModTime, file.ETag = info.Size, info.ModTime, info.ETag
 	if err != nil || info.Size > 0 {
 		return err
 	}
@@ -135,7 +135,7 @@ func (l *lister) add(location, resolved string, entry storage.Entry) error {
 	}
 	l.seen[resolved] = true
 	if !entry.IsDir {
-		l.files = append(l.files, File{Location: location, Size: entry.Size, ModTime: entry.ModTime})
+		l.files = append(l.files, File{Location: location, Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag})
 		if resolved != location {
 			l.files[len(l.files)-1].resolved = resolved
 		}

@@ -165,3 +165,52 @@ func (c *confined) Rename(ctx context.Context, from, to string) error {
 	}
 	return c.store.Rename(ctx, Join(from), Join(to))
 }
+
+// objects admits a location that ObjectsAt has found to be in a store of objects.
+func (c *confined) objects(ctx context.Context, location string) (Objects, error) {
+	objects, ok := ObjectsAt(c.store, location)
+	if !ok {
+		return nil, failure.Internal.Errorf("the store has no objects")
+	}
+	return objects, c.admit(ctx, location)
+}
+
+func (c *confined) OpenListed(ctx context.Context, location string, info Info) (Object, error) {
+	objects, err := c.objects(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	return objects.OpenListed(ctx, Join(location), info)
+}
+
+func (c *confined) ListPrefix(ctx context.Context, folder, prefix string, deep bool) ([]Entry, error) {
+	objects, err := c.objects(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	return objects.ListPrefix(ctx, Join(folder), prefix, deep)
+}
+
+func (c *confined) RemoveFiles(ctx context.Context, folder string, files []string) error {
+	objects, err := c.objects(ctx, folder)
+	if err = cmp.Or(err, checkRelative(folder, files)); err != nil {
+		return err
+	}
+	return objects.RemoveFiles(ctx, Join(folder), files)
+}
+
+func (c *confined) Uploads(ctx context.Context, folder string) ([]Upload, error) {
+	objects, err := c.objects(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	return objects.Uploads(ctx, Join(folder))
+}
+
+func (c *confined) AbortUpload(ctx context.Context, upload Upload) error {
+	objects, err := c.objects(ctx, upload.Location)
+	if err != nil {
+		return err
+	}
+	return objects.AbortUpload(ctx, Upload{Join(upload.Location), upload.ID})
+}

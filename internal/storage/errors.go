@@ -19,10 +19,12 @@ func Explain(action, location string, err error) error {
 	}
 	err = fmt.Errorf("%s %q: %w", action, location, withoutPath(err))
 	switch {
+	case errors.Is(err, ErrChanged):
+		return failure.InputChanged.Errorf("%w; try again once nothing writes to it", err)
 	case isDiskFull(err):
-		return failure.Environment.Errorf("%w: the disk is full or a quota is used up; free some space, or use another location", err)
+		return failure.DiskFull.Errorf("%w: the disk is full or a quota is used up; free some space, or use another location", err)
 	case errors.Is(err, fs.ErrPermission):
-		return failure.Environment.Errorf("%w; give the user that runs this process access to it, or use another location", err)
+		return failure.PermissionDenied.Errorf("%w; give the user that runs this process access to it, or use another location", err)
 	case errors.Is(err, syscall.EROFS):
 		return failure.Environment.Errorf("%w; mount it for writing, or use another location", err)
 	case slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(err, cause) }):

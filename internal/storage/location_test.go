@@ -53,7 +53,7 @@ func TestAbsRefuses(t *testing.T) {
 	store := withDefaultFS(t, "file:///")
 	for written, fix := range map[string]string{
 		"":                  "give a local path",
-		"s3a://bucket/key":  "s3a:// locations are not supported",
+		"abfs://bucket/key": "abfs:// locations are not supported",
 		"file://data/a.csv": "three slashes",
 		"hdfs://nn:port/a":  "hdfs://host:port/path",
 		"hdfs://nn1,nn2/a":  "hdfs://nameservice/path",

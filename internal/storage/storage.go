@@ -62,6 +62,11 @@ type Capabilities struct {
 	Remote bool
 	// BlockSizes says that files are kept in blocks, whose size Create takes and Info gives.
 	BlockSizes bool
+	// Objects says that every call is a slow request with a price, and that the store implements Objects.
+	// It has no folders but those that hold something, and a name may be both a file and a folder. So List and Open
+	// find nothing where the name is of the other kind, and Remove leaves a folder without an error.
+	// A new file appears only at Close, which is also what fails if the name is taken.
+	Objects bool
 }
 
 // File is an open file. ReadAt keeps the contract of io.ReaderAt, concurrent calls included.
@@ -87,6 +92,8 @@ type CreateOptions struct {
 	// BlockSize is the least size of the store's blocks, if it has any; it is rounded up as the store needs.
 	// Zero means the server's default.
 	BlockSize int64
+	// Memory is what a store of objects may hold of the file. It takes 5 MiB at least, and by default 15 MiB.
+	Memory int64
 }
 
 // Info describes a file or folder.
@@ -115,6 +122,11 @@ type Entry struct {
 	Size    int64
 	ModTime time.Time
 	ETag    string
+}
+
+// Info returns what the listing says.
+func (e Entry) Info() Info {
+	return Info{Size: e.Size, ModTime: e.ModTime, IsDir: e.IsDir, ETag: e.ETag}
 }
 
 // HasInfo reports whether Size and ModTime are known, which saves a Stat.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"io/fs"
 	mathrand "math/rand/v2"
 	"os"
 	"slices"
@@ -57,6 +58,8 @@ func (f Folder) Through(store storage.Store) Folder {
 
 // At returns the location of a name.
 func (f Folder) At(name string) string { return storage.Join(f.Root, name) }
+
+func (f Folder) hasObjects() bool { return f.Store.Capabilities(f.Root).Objects }
 
 // Must ends the test unless err is nil.
 func (f Folder) Must(err error) {
@@ -121,6 +124,9 @@ func (f Folder) WantRange(file io.ReaderAt, data []byte, offset int64, length in
 func (f Folder) WantNames(folder string, want ...string) {
 	f.T.Helper()
 	entries, err := f.Store.List(f.T.Context(), f.At(folder))
+	if f.hasObjects() && errors.Is(err, fs.ErrNotExist) {
+		err = nil // It has no empty folders.
+	}
 	if err != nil || !slices.EqualFunc(entries, want, func(e storage.Entry, name string) bool { return e.Name == name }) {
 		f.T.Errorf("folder %q holds %v, %v; want %q", folder, entries, err, want)
 	}
