@@ -71,6 +71,11 @@ func (c *Client) Compact(ctx context.Context, name string, snapshot *table.Snaps
 	return c.coordinator.Compact(ctx, name, snapshot, choice)
 }
 
+// Change calls coordinator.Coordinator.Change.
+func (c *Client) Change(ctx context.Context, change coordinator.Change) (coordinator.Result, error) {
+	return c.coordinator.Change(ctx, change)
+}
+
 func (c *Client) schedule(ctx context.Context, load, plan string) (*scheduler.Scheduler, error) {
 	conn, err := c.connect(ctx)
 	if err != nil {

@@ -13,6 +13,7 @@ type reportJSON struct {
 	Table     string           `json:"table,omitempty"`
 	Status    statement.Status `json:"status"`
 	*loadJSON
+	*changesJSON
 	*filesJSON
 	*restoredJSON
 	RowsRemoved *count            `json:"rows_removed,omitempty"`
@@ -52,11 +53,12 @@ type restoredJSON struct {
 }
 
 type mergeJSON struct {
-	Segment string   `json:"segment"`
-	Inputs  []string `json:"inputs"`
-	Rows    int64    `json:"rows"`
-	Blocks  int      `json:"blocks"`
-	Bytes   int64    `json:"bytes"`
+	Segment    string   `json:"segment"`
+	Inputs     []string `json:"inputs"`
+	Rows       int64    `json:"rows"`
+	Blocks     int      `json:"blocks"`
+	Bytes      int64    `json:"bytes"`
+	BlocksKept int      `json:"blocks_kept,omitempty"`
 }
 
 type pruningJSON struct {
@@ -101,7 +103,7 @@ type causeJSON struct {
 func reportJSONOf(report statement.Report) reportJSON {
 	object := reportJSON{
 		Statement: report.Statement, Table: report.Table, Status: report.Status, loadJSON: loadJSONOf(report.Load),
-		DryRun: report.DryRun, Message: message(report), Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
+		changesJSON: changesJSONOf(report), DryRun: report.DryRun, Message: message(report), Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
 	}
 	if report.Load != nil && report.Filters {
 		object.RowsFiltered = &report.Load.RowsFiltered

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/console/spell"
+	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/query"
 	"github.com/carbonload/carbonload/internal/statement"
 )
@@ -47,6 +48,10 @@ func message(report statement.Report) string {
 		return fmt.Sprintf("Nothing to compact in %s: %s.", report.Table, reason)
 	case statement.SegmentsDeleted:
 		return fmt.Sprintf("Deleted %s from %s: %s. The files stay until CLEAN FILES.", spell.Count(len(o.IDs), "segment"), report.Table, spell.List(o.IDs))
+	case statement.RowsDeleted:
+		return fmt.Sprintf("Deleted %s from %s%s.", spell.Count(o.Deleted, "row"), report.Table, blocksText(coordinator.Changes(o)))
+	case statement.RowsUpdated:
+		return fmt.Sprintf("Updated %s in %s%s.", spell.Count(o.Updated, "row"), report.Table, blocksText(coordinator.Changes(o)))
 	case statement.Cleaned:
 		return cleanedMessage(o, report.DryRun)
 	case statement.Explained:

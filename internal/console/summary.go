@@ -47,6 +47,9 @@ func (t *Text) loadSummary(report statement.Report) {
 	if result.RowsFiltered > 0 {
 		t.line("  WHERE dropped %s", spell.Count(result.RowsFiltered, "row"))
 	}
+	if result.Changes != nil {
+		t.line("  merged %s", upsertText(result.Changes))
+	}
 	if !report.DryRun {
 		t.line("  wrote  %s in %s", spell.Size(result.BytesOut), spell.Count(result.Blocks, "block"))
 	}

@@ -86,6 +86,9 @@ func (t *Text) Done(report statement.Report) error {
 		t.line("Merged %s of %s (%s) into segment %s: %s in %s, %s.",
 			spell.Count(len(merge.Inputs), "segment"), report.Table, spell.List(merge.Inputs), merge.Segment,
 			spell.Count(merge.Rows, "row"), spell.Count(merge.Blocks, "block"), spell.Size(merge.Bytes))
+		if merge.BlocksKept > 0 {
+			t.line("  %s had nothing to merge with, and stayed in place", spell.Count(merge.BlocksKept, "block"))
+		}
 	}
 	return t.out.Flush()
 }

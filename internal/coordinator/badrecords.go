@@ -17,7 +17,7 @@ func (j *job) countBadRecords(split *provenSplit) error {
 	}
 	bad := &j.result.BadRecords
 	bad.Count += split.tally.BadRecords
-	if j.options.BadRecordsAction != schema.Force {
+	if j.result.RowsRejected += split.tally.Dropped; j.options.BadRecordsAction != schema.Force {
 		j.result.RowsRejected = bad.Count
 	}
 	for _, rejection := range split.tally.First[:min(len(split.tally.First), task.FirstBadRecords-len(bad.First))] {
@@ -75,8 +75,11 @@ func (j *job) locate(split *provenSplit, rejection task.Rejection) BadRecord {
 }
 
 // String says where the record is and what is wrong with it, on one line that is safe to print.
-func (r BadRecord) String() string {
-	text := fmt.Sprintf("%q, line %d", r.File, r.Line)
+func (r BadRecord) String() string { return r.describe("line") }
+
+// describe is String, with a word for what Line counts.
+func (r BadRecord) describe(unit string) string {
+	text := fmt.Sprintf("%q, %s %d", r.File, unit, r.Line)
 	if r.Column != "" {
 		text += ", column " + r.Column
 	}

@@ -70,6 +70,8 @@ type job struct {
 	journal *journal
 	// spools is set if the input was copied to a work folder before another load was taken over.
 	spools destination
+	// revision is set if the job changes rows that the table has.
+	revision *revision
 	// splits holds those that have been read, in order.
 	splits []provenSplit
 	blocks []table.Block
@@ -89,6 +91,9 @@ func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err e
 			if load.Overwrite {
 				edit.Removes = j.table.OverwriteScope(j.blocks, j.scope(load.Static))
 			}
+			if j.revision != nil {
+				edit = j.revision.amend(edit, "MERGE")
+			}
 			j.recordInput(&edit)
 			return edit, nil
 		})
@@ -101,7 +106,7 @@ func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err e
 
 // Compact merges the chosen segments into one.
 func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (result Result, err error) {
-	j := &job{env: c, name: name, table: snapshot, options: schema.DefaultLoadOptions(), started: time.Now()}
+	j := &job{env: c, name: name, table: snapshot, options: blockOptions(), started: time.Now()}
 	defer j.finish(ctx, &result)
 	if err = j.planCompaction(ctx, choice); err == nil {
 		err = j.run(ctx, func() (table.Edit, error) {
@@ -163,7 +168,7 @@ func (j *job) run(ctx context.Context, edit func() (table.Edit, error)) (err err
 		return err
 	}
 	made, err := edit()
-	if err != nil {
+	if err != nil || made.IsEmpty() {
 		return err
 	}
 	return j.commit(ctx, made)
@@ -204,7 +209,14 @@ func (j *job) makeBlocks(ctx context.Context) (err error) {
 	if j.journal.resumed() {
 		j.scheduler.Supersede(ctx, j.channel(j.term()-1))
 	}
+	if j.revision != nil {
+		return j.revise(ctx)
+	}
+	return j.loadRows(ctx)
+}
 
+// loadRows has workers turn the input into the blocks of a new segment.
+func (j *job) loadRows(ctx context.Context) error {
 	layout, err := j.chooseLayout(ctx)
 	if err != nil {
 		return err

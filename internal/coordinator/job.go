@@ -30,6 +30,8 @@ type Load struct {
 	// Static gives the text of the partition columns that the statement fixes. Nil is NULL.
 	Static    map[string]*string
 	Overwrite bool
+	// DeleteOn has that option's condition as its Where, and no columns yet. A Query ends with those of ExtraNames.
+	DeleteOn *expr.Spec
 	// Options are as parsed, except that BadRecordPath is absolute.
 	Options schema.LoadOptions
 }
@@ -46,6 +48,8 @@ type Result struct {
 	Blocks            int
 	// RowsRemoved is set for an overwrite that succeeded: the rows that it replaced, or -1 if they are unknown.
 	RowsRemoved *int64
+	// Changes is set for an upsert and for a Change. An upsert's RowsLoaded include those that lost to another, and those that only deleted.
+	Changes *Changes
 	// PartitionRows has the rows of each partition, empty ones included.
 	PartitionRows []int64
 	// TasksReused counts the splits, combined runs and ranges that were taken over from a coordinator that had stopped.

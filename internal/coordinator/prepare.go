@@ -22,7 +22,7 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
 	err := j.planRows(load.Static, load.Query)
 	if j.plan.Input.Guess = load.Guess; err == nil {
-		err = j.planBadRecords()
+		err = cmp.Or(j.planBadRecords(), j.planUpsert(load))
 	}
 	if err == nil {
 		j.publishEarlierBadRecords(ctx) // the rerun of a load that was killed just after its commit ends at the label
@@ -40,6 +40,9 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 		return err
 	}
 	files, err := j.findInput(ctx, load)
+	if err == nil {
+		err = j.planDeleteOnFor(ctx, load, files)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,8 +76,6 @@ func (j *job) findInput(ctx context.Context, load Load) (files []source.File, er
 // planCompaction takes the chosen blocks as the input.
 func (j *job) planCompaction(ctx context.Context, choice *compact.Choice) error {
 	defer j.timePhase("plan")()
-	j.options.ScaleFactor = 1 // blocks are compressed already
-	j.options.MaxBadRecords = 0
 	if err := j.planRows(nil, nil); err != nil {
 		return err
 	}

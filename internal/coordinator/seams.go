@@ -77,6 +77,9 @@ func (s *seams) advance() error {
 
 func (s *seams) accept(made *outcome) error {
 	j, tally := s.job, made.tally
+	if tally.Lost != nil {
+		return runLost(tally.Lost)
+	}
 	split := provenSplit{assignment: s.assignments[s.next], tally: tally, runs: made.runs, linesBefore: s.lines, reused: made.reused}
 	j.splits = append(j.splits, split)
 	if made.reused {

@@ -18,7 +18,7 @@ import (
 // every block can be seen from here, and the input is as it was.
 func (j *job) verify(ctx context.Context) error {
 	defer j.timePhase("verify")()
-	written := j.rowsInBlocks()
+	written := j.rowsInBlocks() + j.rowsOmitted()
 	if j.options.DryRun {
 		written = j.rowsKept()
 	}

@@ -18,9 +18,9 @@ type badRecords struct {
 	x   *execution
 	ctx context.Context
 
-	count  int64
-	causes map[task.Cause]int64 // the keys have no Count
-	first  []task.Rejection
+	count, dropped int64
+	causes         map[task.Cause]int64 // the keys have no Count
+	first          []task.Rejection
 
 	spool   io.WriteCloser
 	buffer  *bufio.Writer
@@ -41,7 +41,12 @@ func (b *badRecords) add(rejection task.Rejection) error {
 		rejection.Record.Raw = nil
 		b.first = append(b.first, rejection)
 	}
-	b.x.env.Metrics.AddRejected(1)
+	if rejection.Record.Dropped {
+		b.dropped++
+	}
+	if !b.x.previewing {
+		b.x.env.Metrics.AddRejected(1)
+	}
 	if b.x.plan.TooManyBadRecords(b.count) {
 		return errTooManyBadRecords
 	}
@@ -61,7 +66,7 @@ func (b *badRecords) keep(rejection task.Rejection) (err error) {
 
 // finish closes the spool and adds the counts to a tally.
 func (b *badRecords) finish(tally *task.Tally) error {
-	tally.BadRecords, tally.First = b.count, b.first
+	tally.BadRecords, tally.Dropped, tally.First = b.count, b.dropped, b.first
 	for cause, count := range b.causes {
 		cause.Count = count
 		tally.Causes = append(tally.Causes, cause)

@@ -29,6 +29,8 @@ const (
 	// A parser of text takes little, so that its rows are still in the cache when they are used. One of
 	// Parquet must read a footer and dictionaries for each piece, which only a large piece makes up for.
 	textParserMemory, pagedParserMemory = 12 << 20, 96 << 20
+	// omitterMemory merges the positions of the rows to omit, of which each run gives a task only a few.
+	omitterMemory = 8 << 20
 	// spoolBuffer gathers the small writes of keys or bad records.
 	spoolBuffer = 256 << 10
 	// cutMemoryPerKey is what rangepart.CutSorted holds, with room for its slices to grow.
@@ -100,6 +102,8 @@ func (x *execution) scanMemory(work task.Scan) (need int64, sorters int) {
 type readBudget struct {
 	// reader is for decompressors and pages, and sink for whatever takes the rows.
 	reader, sink int64
+	// omitter is for the positions of the rows that the plan omits.
+	omitter int64
 	// longestRecord is the most that is read of one record, and longestRow the most that is kept.
 	longestRecord, longestRow int
 	// final says that no longer record would fit, since the task holds the whole pool.
@@ -165,6 +169,10 @@ func (x *execution) withReadBudget(ctx context.Context, split task.Split, least 
 			return err
 		}
 		budget := divide(reserved, decoder)
+		if x.plan.Omit != nil {
+			budget.omitter = min(budget.sink/8, omitterMemory)
+			budget.sink -= budget.omitter
+		}
 		err = func() error {
 			defer reserved.Release()
 			return read(budget)

@@ -12,6 +12,7 @@ import (
 	"github.com/carbonload/carbonload/internal/source/formats"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/internal/upsert"
 	"github.com/carbonload/carbonload/pkg/rangepart"
 )
 
@@ -21,6 +22,7 @@ type Cache struct {
 	loads  lastRead[compiledPlan]
 	bounds lastRead[rangepart.Bounds]
 	runs   lastRead[[]shuffle.Run]
+	filter lastRead[upsert.Filter]
 }
 
 type compiledPlan struct {

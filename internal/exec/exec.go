@@ -68,6 +68,9 @@ var kinds = map[task.Kind]performer{
 	task.WriteKind:   decoding((*execution).write),
 	task.StreamKind:  decoding((*execution).stream),
 	task.CheckKind:   decoding((*execution).check),
+	task.KeysKind:    decoding((*execution).keys),
+	task.FilterKind:  decoding((*execution).filter),
+	task.ResolveKind: decoding((*execution).resolve),
 }
 
 func decoding[W task.Work[R], R any](perform func(*execution, context.Context, W) (R, error)) performer {

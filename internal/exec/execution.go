@@ -19,6 +19,8 @@ type execution struct {
 	attempt *Attempt
 	plan    *task.Plan
 	reader  *source.Reader
+	// previewing says that the rows which it reads will be read again, and count in the metrics then.
+	previewing bool
 }
 
 // fileName is the name of the attempt's one file with this extension.
@@ -77,6 +79,12 @@ func (x *execution) saveSorted(ctx context.Context, store shuffle.Store, extensi
 
 func (x *execution) sortOptions(memory int64) globalsort.Options {
 	return globalsort.Options{Memory: memory, ScratchDir: x.env.Scratch, Spilled: x.spilled}
+}
+
+func (x *execution) countRead(rows, bytes int64) {
+	if !x.previewing {
+		x.env.Metrics.AddRead(rows, bytes)
+	}
 }
 
 func (x *execution) spilled(bytes int64) {

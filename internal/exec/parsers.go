@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/carbonload/carbonload/internal/pipeline"
@@ -65,7 +66,7 @@ func (x *execution) parsePiece(ctx context.Context, piece task.Split, budget par
 	}
 	room := budget.kept
 	for chunk := range x.plan.Files.Chunks(piece) {
-		p := &parsedChunk{chunk: chunk, room: &room}
+		p := &parsedChunk{chunk: chunk, room: &room, keepsOffsets: x.plan.Omit != nil}
 		var err error
 		request := x.request(chunk, readBudget{reader: budget.reader, longestRecord: int(budget.pieceSize / 2)})
 		if p.report, err = x.reader.Scan(ctx, x.plan.Files[chunk.File], request, p); err != nil {
@@ -82,6 +83,9 @@ type parsedChunk struct {
 	report     source.Report
 	batches    []*row.Batch
 	rejections []source.BadRecord
+	// offsets has those of each batch, which are nil unless keepsOffsets is set.
+	offsets      [][]int64
+	keepsOffsets bool
 	// room is how much more the chunk's piece may keep.
 	room *int64
 }
@@ -94,12 +98,15 @@ func (p *parsedChunk) use(bytes int) error {
 }
 
 // Rows implements source.Sink.
-func (p *parsedChunk) Rows(batch *row.Batch, _ []int64) error {
+func (p *parsedChunk) Rows(batch *row.Batch, offsets []int64) error {
+	if !p.keepsOffsets {
+		offsets = nil
+	}
 	kept := spareBatches.Get().(*row.Batch)
 	kept.Reset()
 	*kept, *batch = *batch, *kept
-	p.batches = append(p.batches, kept)
-	return p.use(len(kept.Data) + 4*kept.Len())
+	p.batches, p.offsets = append(p.batches, kept), append(p.offsets, slices.Clone(offsets))
+	return p.use(len(kept.Data) + 4*kept.Len() + 8*len(offsets))
 }
 
 // Reject implements source.Sink.
@@ -109,7 +116,7 @@ func (p *parsedChunk) Reject(record source.BadRecord) error {
 	return p.use(len(record.Raw) + rejectionOverhead)
 }
 
-// replay passes on what was kept. The rows have no offsets.
+// replay passes on what was kept.
 func (p *parsedChunk) replay(r *splitReader) error {
 	r.progress(p.chunk.End - p.chunk.Start)
 	for _, record := range p.rejections {
@@ -117,8 +124,8 @@ func (p *parsedChunk) replay(r *splitReader) error {
 			return err
 		}
 	}
-	for _, batch := range p.batches {
-		if err := r.Rows(batch, nil); err != nil {
+	for i, batch := range p.batches {
+		if err := r.Rows(batch, p.offsets[i]); err != nil {
 			return err
 		}
 		spareBatches.Put(batch)

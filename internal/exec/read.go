@@ -9,6 +9,7 @@ import (
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/task"
+	"github.com/carbonload/carbonload/pkg/globalsort"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
@@ -27,12 +28,14 @@ type splitReader struct {
 	started bool
 	tally   task.Tally
 	bad     badRecords
+	omitter *omitter
 }
 
 // read passes on the rows of a split. What is wrong with the input is not an error
 // but part of the tally, since it may come from a wrong guess at the start.
 func (x *execution) read(ctx context.Context, input task.Input, budget readBudget, rows rowsFunc) (task.Tally, error) {
-	r := &splitReader{x: x, budget: budget, rows: rows, bad: badRecords{x: x, ctx: ctx}}
+	r := &splitReader{x: x, budget: budget, rows: rows, bad: badRecords{x: x, ctx: ctx}, omitter: x.newOmitter(ctx, input.Split, budget.omitter)}
+	defer r.omitter.close()
 	err := r.keepFlaw(r.readSplit(ctx, input))
 	err = errors.Join(err, r.bad.finish(&r.tally))
 	return r.tally, err
@@ -40,7 +43,7 @@ func (x *execution) read(ctx context.Context, input task.Input, budget readBudge
 
 // complete reports whether a task reached the end of its split.
 func (x *execution) complete(t task.Tally) bool {
-	return !t.StartUnknown && t.Flaw == nil && !x.plan.TooManyBadRecords(t.BadRecords)
+	return !t.StartUnknown && t.Flaw == nil && t.Lost == nil && !x.plan.TooManyBadRecords(t.BadRecords)
 }
 
 // readChunks reads input that follows whatever has been read so far.
@@ -113,6 +116,10 @@ func (r *splitReader) keepFlaw(err error) error {
 		}
 		return nil
 	}
+	if bad, ok := errors.AsType[*globalsort.SourceError](err); ok && bad.MissingOrDamaged() {
+		r.tally.Lost = &task.LostRun{Index: bad.Source, Reason: bad.Err.Error()}
+		return nil
+	}
 	r.tally.StartUnknown = errors.Is(err, source.ErrUnproven)
 	if r.tally.StartUnknown || errors.Is(err, errTooManyBadRecords) {
 		return nil
@@ -122,7 +129,7 @@ func (r *splitReader) keepFlaw(err error) error {
 
 func (r *splitReader) progress(bytes int64) {
 	r.x.attempt.advance(bytes)
-	r.x.env.Metrics.AddRead(0, bytes)
+	r.x.countRead(0, bytes)
 }
 
 // Rows implements source.Sink.
@@ -142,7 +149,14 @@ func (r *splitReader) Rows(batch *row.Batch, offsets []int64) error {
 		}
 		r.tally.FileRows[r.file] += int64(batch.Len())
 	}
-	r.x.env.Metrics.AddRead(int64(batch.Len()), 0)
+	r.x.countRead(int64(batch.Len()), 0)
+	if r.omitter != nil {
+		kept, err := r.omitter.apply(r.file, batch, offsets)
+		if r.tally.Omitted += int64(len(offsets) - len(kept)); err != nil || len(kept) == 0 {
+			return err
+		}
+		offsets = kept
+	}
 	return r.rows(r.file, batch, offsets)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/globalsort"
 	"github.com/carbonload/carbonload/pkg/row"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // write merges a slice of each run into blocks.
@@ -96,6 +97,10 @@ func (x *execution) withRuns(ctx context.Context, which task.Runs, merge func([]
 
 // stream turns a split into blocks, in input order.
 func (x *execution) stream(ctx context.Context, work task.Stream) (result task.Streamed, err error) {
+	if work.Unsorted {
+		x.plan = new(*x.plan)
+		x.plan.Settings.SortScope = schema.NoSort
+	}
 	cores, parserMemory := x.cores(work.Peers), x.parserMemory(work.Input.Split)
 	need := max(x.writeMemory(work.Peers), writerMemoryFor(cores)+parserMemory*int64(cores-1))
 	err = x.withReadBudget(ctx, work.Input.Split, need, func(budget readBudget) error {

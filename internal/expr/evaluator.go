@@ -61,7 +61,9 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 			e.faults = append(e.faults, e.takeFault(Filter))
 			return dst, false, e.faults
 		}
-		if !passes {
+		if !passes && p.keepsOthers {
+			return append(dst, input...), true, nil
+		} else if !passes {
 			return dst, false, nil
 		}
 	}

@@ -24,6 +24,8 @@ type Spec struct {
 
 	Select []ddl.Expr `json:"select,omitempty"`
 	Where  *ddl.Expr  `json:"where,omitempty"`
+	// KeepOthers passes on, as they are, the rows that Where would drop. The results must then have the types of the Input.
+	KeepOthers bool `json:"keep_others,omitempty"`
 
 	// Target, if set, has one column for each of Select, to whose type the result is converted.
 	// A string that is too long for a table is then a fault, except at the places in LongStrings.
@@ -48,9 +50,10 @@ type Result struct {
 
 // Program is a compiled Spec. It is safe for concurrent use.
 type Program struct {
-	results []Result
-	steps   []step
-	filter  eval // nil keeps every row
+	results     []Result
+	steps       []step
+	filter      eval // nil keeps every row
+	keepsOthers bool
 	// limited says of each result that its strings must be short enough for a table.
 	limited []bool
 	// used marks the input columns that are needed. operands, which ends at the last of
@@ -78,7 +81,7 @@ func Compile(spec Spec) (*Program, error) {
 		return nil, failure.Usage.Mark(err)
 	}
 	c := newCompiler(&spec, zone)
-	p := &Program{}
+	p := &Program{keepsOthers: spec.KeepOthers}
 	for i := range spec.Select {
 		tree := &spec.Select[i]
 		n := c.compile(tree)
@@ -133,4 +136,4 @@ func (p *Program) chooseColumns(mentions []int) {
 func (p *Program) Results() []Result { return p.results }
 
 // Uses reports whether anything reads an input column. A source may give NULL for the others.
-func (p *Program) Uses(column int) bool { return p.used[column] }
+func (p *Program) Uses(column int) bool { return p.used[column] || p.keepsOthers }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/carbonload/carbonload/internal/failure"
 )
@@ -46,6 +47,8 @@ type file struct {
 	// blocklets and groups describe the row groups that have rows.
 	blocklets []Range
 	groups    []groupSummary
+	// order is what the first of them declares.
+	order []format.SortingColumn
 	// latest is the row group last decoded.
 	latest atomic.Pointer[decodedGroup]
 	// memory is about how many bytes all this takes, less leafMemory for each leaf.
@@ -200,8 +203,9 @@ type chunkSummary struct {
 
 func (p *footerParser) parseRowGroup() error {
 	var group struct {
-		Chunks thrift.Slice[chunkSummary] `thrift:"1,required"`
-		Rows   int64                      `thrift:"3,required"`
+		Chunks thrift.Slice[chunkSummary]         `thrift:"1,required"`
+		Rows   int64                              `thrift:"3,required"`
+		Order  thrift.Slice[format.SortingColumn] `thrift:"4,optional"`
 	}
 	f, start := p.file, p.stream.offset()
 	if err := p.decode(&group); err != nil || group.Rows == 0 {
@@ -209,7 +213,7 @@ func (p *footerParser) parseRowGroup() error {
 	}
 	var first int64
 	if len(f.blocklets) == 0 {
-		p.encrypted = make([]bool, len(group.Chunks))
+		p.encrypted, f.order = make([]bool, len(group.Chunks)), group.Order
 	} else {
 		first = f.blocklets[len(f.blocklets)-1].End
 	}

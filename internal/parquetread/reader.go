@@ -109,6 +109,17 @@ func (r *Reader) Rows() int64 { return r.file.rows }
 // Blocklets returns the rows of each row group. Callers must not change the slice.
 func (r *Reader) Blocklets() []Range { return r.file.blocklets }
 
+// SortedBy names the columns that the first row group says it is sorted by, as long as they ascend with NULL first.
+func (r *Reader) SortedBy() (names []string) {
+	for _, by := range r.file.order {
+		if by.Descending || !by.NullsFirst || by.ColumnIdx < 0 || int(by.ColumnIdx) >= len(r.file.leaves) {
+			break
+		}
+		names = append(names, r.file.leaves[by.ColumnIdx].name)
+	}
+	return names
+}
+
 // Unused returns the file's columns and struct members that are not read.
 func (r *Reader) Unused() []string { return r.unused }
 

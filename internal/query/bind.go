@@ -121,16 +121,20 @@ func (q *Query) compile(input []schema.Column) (err error) {
 	if q.spec.Where == nil {
 		return nil
 	}
-	alias := q.spec.Alias
-	if indexOf(q.from.Columns, alias) >= 0 {
-		alias = "" // What follows it may be a member of that column.
-	}
-	for _, written := range q.spec.Where.Conditions(alias) {
+	for _, written := range q.spec.Where.Conditions(q.pruningAlias()) {
 		if place := indexOf(q.read, written.Column); place >= 0 && q.meansTheSame(written, q.read[place].Type) {
 			_ = q.addCondition(written) // Without it, the query only prunes less.
 		}
 	}
 	return nil
+}
+
+// pruningAlias is empty if the alias is also a column's name, since what follows it may then be a member of that column.
+func (q *Query) pruningAlias() string {
+	if indexOf(q.from.Columns, q.spec.Alias) >= 0 {
+		return ""
+	}
+	return q.spec.Alias
 }
 
 var (

@@ -36,6 +36,8 @@ type File struct {
 	DecoderMemory int64 `json:"decoder_memory,omitempty"`
 	// Absent holds the places of the columns that the file lacks, which Input.Bind has made constants.
 	Absent []int `json:"absent,omitempty"`
+	// SortedBy names the columns that one of a table's own blocks says it is sorted by.
+	SortedBy []string `json:"sorted_by,omitempty"`
 	// Layout means something to the format alone.
 	Layout json.RawMessage `json:"layout,omitempty"`
 

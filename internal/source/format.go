@@ -49,6 +49,7 @@ type Footed interface {
 type Inspection struct {
 	Access        Access
 	DecoderMemory int64
+	SortedBy      []string
 	// Layout is nil, or something small for json.Marshal.
 	Layout any
 	// Warnings that several files share are shown once.

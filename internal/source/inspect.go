@@ -108,7 +108,7 @@ func inspectAs(ctx context.Context, format Format, in *Input, memory int64) (*no
 	if err == nil && found.Layout != nil {
 		file.Layout, err = json.Marshal(found.Layout)
 	}
-	file.Access, file.DecoderMemory = found.Access, found.DecoderMemory
+	file.Access, file.DecoderMemory, file.SortedBy = found.Access, found.DecoderMemory, found.SortedBy
 	return &notedFile{file, found.Warnings}, err
 }
 

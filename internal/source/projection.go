@@ -12,9 +12,10 @@ import (
 
 // projection turns the rows that formats read into those that sinks take.
 type projection struct {
-	// program is the Spec's Query, and checker looks at its results. One of the two may be nil.
+	// program is the Spec's Query, and checker and upsert look at its results. Any of them may be nil.
 	program *expr.Program
 	checker *fit.Checker
+	upsert  *upsertRules
 	force   bool
 	// names holds the column of each of the program's results.
 	names []string
@@ -26,7 +27,15 @@ type projection struct {
 
 // divide returns the Spec of the rows that formats must read, and what is to be done to them then, which is nil for nothing.
 func (s Spec) divide() (Spec, *projection, error) {
+	s, rules, err := s.withUpsert()
+	if err != nil {
+		return s, nil, err
+	}
 	read, p, err := s.divideQuery()
+	if err == nil && rules != nil {
+		p = cmp.Or(p, &projection{force: s.Force})
+		p.upsert = rules
+	}
 	if err == nil && s.ForExport {
 		p = cmp.Or(p, &projection{force: s.Force})
 		p.checker = fit.NewChecker(s.Columns, s.LongStrings, s.PartitionColumns)
@@ -101,8 +110,8 @@ func skipUnused(columns []Column, used func(place int) bool) {
 // Projector applies a Spec's Query to the rows of one file. A format calls it while it still holds each
 // record, so that one whose expression fails is rejected like any other. It is for one goroutine.
 type Projector struct {
-	projection *projection
-	evaluator  *expr.Evaluator
+	projection          *projection
+	evaluator, deleteOn *expr.Evaluator
 }
 
 // NewProjector returns nil if rows go to the sink as they are read.
@@ -115,6 +124,10 @@ func (in *Input) NewProjector() *Projector {
 		p.evaluator = program.NewEvaluator()
 		p.evaluator.SetFile(in.File.Location)
 	}
+	if rules := in.projection.upsert; rules != nil && rules.deleteOn != nil {
+		p.deleteOn = rules.deleteOn.NewEvaluator()
+		p.deleteOn.SetFile(in.File.Location)
+	}
 	return p
 }
 
@@ -124,6 +137,9 @@ func (in *Input) NewProjector() *Projector {
 func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
 	if keep = fault == nil || p.projection.force; keep && p.evaluator != nil {
 		data, fault, keep = p.evaluate(data, start, fault, report)
+	}
+	if keep && p.projection.upsert != nil {
+		data, fault, keep = p.applyUpsert(data, start, fault)
 	}
 	if !keep || p.projection.checker == nil {
 		return data, fault, keep

@@ -91,7 +91,7 @@ func (r *Reader) Scan(ctx context.Context, file File, request Request, sink Sink
 	defer in.stored.Close()
 	if in.projection = r.projection; r.projection != nil && r.projection.program != nil {
 		skipUnused(in.Columns, r.projection.program.Uses)
-	} else if request.Needed != nil {
+	} else if request.Needed != nil && r.spec.Upsert == nil {
 		skipUnused(in.Columns, func(place int) bool {
 			return in.Columns[place].Constant != nil || slices.Contains(request.Needed, place)
 		})

@@ -56,6 +56,8 @@ type BadRecord struct {
 	Reason, Hint string
 	// Computed says that an expression failed, and that Column is therefore the result's and not the file's.
 	Computed bool `json:"-"`
+	// Dropped says that not even Force could keep the record.
+	Dropped bool `json:"-"`
 	// Raw is the record's original bytes with a line end, valid only during the call.
 	Raw []byte
 }

@@ -40,6 +40,16 @@ type Spec struct {
 	Query *expr.Spec `json:",omitempty"`
 	// ForExport rejects the values that CarbonData's own files cannot hold.
 	ForExport bool `json:",omitempty"`
+	// Upsert, if set, is applied last.
+	Upsert *Upsert `json:",omitempty"`
+
+	// extraColumns counts those that have been put behind the partition columns, for Upsert.DeleteOn.
+	extraColumns int
+}
+
+// KeepsAll reports whether the rows are a table's own and stay in it, so that no limit applies to what it holds already.
+func (s *Spec) KeepsAll() bool {
+	return s.OwnBlocks && (s.Query == nil || s.Query.Target == nil || s.Query.KeepOthers)
 }
 
 // SpecOf returns what a load's options say of reading files. The caller adds the columns.
@@ -68,13 +78,13 @@ type Column struct {
 }
 
 func (s *Spec) columnsOf(file File) ([]Column, error) {
-	columns := make([]Column, len(s.Columns))
+	columns, end := make([]Column, len(s.Columns)), len(s.Columns)-s.extraColumns
 	for i, column := range s.Columns {
 		constant, err := s.constant(file, column)
 		if err != nil {
 			return nil, failure.Usage.Errorf("column %s: %w", column.Name, err)
 		}
-		columns[i] = Column{Name: column.Name, Type: column.Type, Constant: constant, EmptyIsNull: i >= len(columns)-s.PartitionColumns}
+		columns[i] = Column{Name: column.Name, Type: column.Type, Constant: constant, EmptyIsNull: end-s.PartitionColumns <= i && i < end}
 	}
 	s.Guess.mark(columns)
 	for _, place := range s.LongStrings {

@@ -49,9 +49,14 @@ func (s *script) merge(ctx context.Context, snapshot *table.Snapshot, choice *co
 		return fmt.Errorf("merging segments %s: %w", spell.List(choice.Inputs), err)
 	}
 	report.committed = true
-	report.Merges = append(report.Merges, Merge{
-		Segment: result.Segment, Inputs: choice.Inputs, Rows: result.RowsLoaded, Blocks: result.Blocks, Bytes: result.BytesOut,
-	})
+	merge := Merge{
+		Segment: result.Segment, Inputs: choice.Inputs, Rows: result.RowsLoaded, Blocks: result.Blocks + len(choice.Kept), Bytes: result.BytesOut,
+		BlocksKept: len(choice.Kept),
+	}
+	for _, block := range choice.Kept {
+		merge.Rows, merge.Bytes = merge.Rows+block.Rows, merge.Bytes+block.Size
+	}
+	report.Merges = append(report.Merges, merge)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/coordinator"
@@ -23,7 +24,7 @@ import (
 type rowSource func(ctx context.Context, emit func(*row.Batch) error) error
 
 func (s *script) insertValues(ctx context.Context, insert *ddl.Insert, request coordinator.Load, report *Report) error {
-	target, err := targetOf(insert, request, make([]string, len(insert.Values[0])))
+	target, err := targetWithExtras(insert, request, slices.Repeat([]schema.Column{{Type: schema.Type{Kind: schema.String}}}, len(insert.Values[0])))
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 )
 
 func (s *script) insert(ctx context.Context, insert *ddl.Insert, report *Report) error {
+	s.keepStdin(insert.Options)
 	return s.measureLoad(ctx, report, func() (*table.Snapshot, error) {
 		target, err := s.open(ctx, insert.Table, report)
 		if err != nil {
@@ -101,9 +102,13 @@ func (s *script) selectFor(ctx context.Context, insert *ddl.Insert, found locate
 
 // insertRows loads the rows of a query. Workers compute them, unless only reading in order can tell which they are.
 func (s *script) insertRows(ctx context.Context, insert *ddl.Insert, selected selection, request coordinator.Load, report *Report) error {
+	insert, selected, err := s.selectExtras(insert, selected, request, report)
+	if err != nil {
+		return err
+	}
 	q, from := selected.query, selected.from
 	names := columnNames(q.Columns())
-	target, err := targetOf(insert, request, names)
+	target, err := targetWithExtras(insert, request, q.Columns())
 	if err == nil {
 		err = q.Into(target)
 	}
@@ -111,7 +116,8 @@ func (s *script) insertRows(ctx context.Context, insert *ddl.Insert, selected se
 		return err
 	}
 	if insert.Columns == nil && !insert.ByName {
-		s.warnOfOrder(names, columnNames(target.Columns), report)
+		isExtra := func(name string) bool { return slices.Contains(request.ExtraNames(), name) }
+		s.warnOfOrder(slices.DeleteFunc(names, isExtra), slices.DeleteFunc(columnNames(target.Columns), isExtra), report)
 	}
 	if insert.Query.Limit >= 0 || from.Table == nil && from.Files == nil {
 		return s.loadComputed(ctx, request, target, q.Run, report)

@@ -29,6 +29,7 @@ func (s *script) load(ctx context.Context, load *ddl.Load, report *Report) error
 			return s.stage(ctx, load, staging, report)
 		}
 	}
+	s.keepStdin(load.Given)
 	tried := false
 	return s.measureLoad(ctx, report, func() (*table.Snapshot, error) {
 		if err != nil {
@@ -50,13 +51,10 @@ func (s *script) measureLoad(ctx context.Context, report *Report, load func() (*
 	var target *table.Snapshot
 	// A panic must be counted as a failed load too.
 	err := failure.Catch(func() (err error) {
-		// Each try that is lost is another's commit of some of the files, so there cannot be many.
-		for fresh := *report; ; *report = fresh {
-			if target, err = load(); !errors.Is(err, table.ErrFilesTaken) {
-				return err
-			}
-			s.Log.Info("another load took some of the same files, so this one starts again with the rest", "table", report.Table)
-		}
+		return s.redoIfOvertaken(ctx, report, func() error {
+			target, err = load()
+			return err
+		})
 	})
 	if err != nil {
 		report.Status = Failed
@@ -128,14 +126,14 @@ func (s *script) requestOf(snapshot *table.Snapshot, partition []ddl.PartitionVa
 	if path := options.BadRecordPath; path != "" && err == nil {
 		options.BadRecordPath, err = s.absolute("BAD_RECORD_PATH", path)
 	}
-	return coordinator.Load{Name: report.Table, Table: snapshot, Static: static, Overwrite: overwrite, Options: options}, err
+	return coordinator.Load{Name: report.Table, Table: snapshot, Static: static, Overwrite: overwrite, DeleteOn: deleteOnOf(options), Options: options}, err
 }
 
 // inputs makes the paths of a clause absolute. stdin is nil unless one of them stands for it.
 func (s *script) inputs(clause string, paths []string) (locations []string, stdin io.Reader, err error) {
 	for _, path := range paths {
 		if path == stdinPath {
-			stdin = s.Stdin
+			stdin = s.stdin()
 			continue
 		}
 		location, err := s.absolute(clause, path)

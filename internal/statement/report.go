@@ -58,6 +58,8 @@ type Merge struct {
 	Rows    int64
 	Blocks  int
 	Bytes   int64
+	// BlocksKept counts those of Blocks that had nothing to merge with, and so were not written again.
+	BlocksKept int
 }
 
 // Outcome is what a statement did, as one of the types below.

@@ -31,6 +31,8 @@ type Loader interface {
 	Load(ctx context.Context, load coordinator.Load) (coordinator.Result, error)
 	// Compact merges the chosen segments of the table with this name and commits the result.
 	Compact(ctx context.Context, name string, snapshot *table.Snapshot, choice *compact.Choice) (coordinator.Result, error)
+	// Change deletes or updates rows, and commits the result.
+	Change(ctx context.Context, change coordinator.Change) (coordinator.Result, error)
 }
 
 // Runner runs scripts. Every field but Memory, Scratch and Stdin must be set.
@@ -59,6 +61,8 @@ type script struct {
 	views    map[string]ddl.Files
 	// afterStatement holds what is to be undone, last first, when the present statement ends.
 	afterStatement []func()
+	// keptStdin is set while the present statement may have to read standard input again.
+	keptStdin *keptInput
 }
 
 // Run carries out the statements in order and stops at the first failure. The error keeps
@@ -192,6 +196,14 @@ func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *
 		return s.describeHistory(ctx, statement, report)
 	case *ddl.ShowLoadedFiles:
 		return s.showLoadedFiles(ctx, statement, report)
+	case *ddl.Delete:
+		return s.deleteRows(ctx, statement, report)
+	case *ddl.Update:
+		return s.update(ctx, statement, report)
+	case *ddl.Truncate:
+		return s.truncate(ctx, statement, report)
+	case *ddl.DropPartitions:
+		return s.dropPartitions(ctx, statement, report)
 	case *ddl.CleanFiles:
 		return s.cleanFiles(ctx, statement, report)
 	case *ddl.ShowDatabases:

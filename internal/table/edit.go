@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,7 +21,7 @@ const (
 	Write Kind = iota
 	// Compaction moves the rows of some segments, unchanged, into a new one.
 	Compaction
-	// Deletion removes rows and adds no segment.
+	// Deletion adds no segment: it only removes or replaces blocks.
 	Deletion
 )
 
@@ -31,8 +32,12 @@ func (k Kind) operation() string { return [...]string{"WRITE", "OPTIMIZE", "DELE
 // the rows in Removes or Reads have changed, or the table's columns have changed so that Adds no longer fit them.
 type Edit struct {
 	Kind Kind
-	// Adds are the blocks of the new segment.
-	Adds []Block
+	// Operation, if set, names the edit in the table's history in place of its Kind.
+	Operation string
+	// Adds are the blocks of the new segment. Keeps are blocks of a compaction's inputs that join them as they are.
+	Adds, Keeps []Block
+	// Replaces changes rows within their segments. Reads must take in the old blocks.
+	Replaces []Replacement
 	// Removes is taken out of the table, in whichever blocks it lies by then.
 	Removes Scope
 	// Reads is what else the edit depends on. An append depends on nothing.
@@ -63,11 +68,11 @@ func (s *Snapshot) DeleteSegments(ctx context.Context, ids []string) error {
 
 // apply commits an edit that started from this snapshot, with the blocks of this load, and returns the new segment's id.
 func (s *Snapshot) apply(ctx context.Context, edit Edit, loadID string) (segment string, err error) {
-	err = s.commit(ctx, edit.Kind.operation(), func(current *Snapshot) ([]delta.Action, error) {
+	err = s.commit(ctx, cmp.Or(edit.Operation, edit.Kind.operation()), func(current *Snapshot) ([]delta.Action, error) {
 		if err := s.checkApplies(ctx, edit, loadID, current); err != nil {
 			return nil, err
 		}
-		actions := current.removals(edit)
+		actions := slices.Concat(current.removals(edit), current.replacements(edit, loadID, s))
 		if edit.Kind == Deletion {
 			return actions, nil
 		}
@@ -89,7 +94,7 @@ func (s *Snapshot) checkApplies(ctx context.Context, edit Edit, loadID string, c
 	if current.Fenced(loadID) {
 		return s.fenced()
 	}
-	if !sameColumns(current.Definition.PartitionBy, s.Definition.PartitionBy) || len(edit.Adds) > 0 && !current.stored.admits(s.stored) {
+	if !sameColumns(current.Definition.PartitionBy, s.Definition.PartitionBy) || len(edit.Adds)+len(edit.Replaces) > 0 && !current.stored.admits(s.stored) {
 		return s.conflict("the table's columns were changed meanwhile")
 	}
 	if err := s.checkUnchanged(ctx, edit.Removes, current); err != nil {
@@ -104,9 +109,11 @@ func (s *Snapshot) removals(edit Edit) []delta.Action {
 		return nil
 	}
 	now, removed := s.state.Now(), s.blocksIn(edit.Removes)
-	actions := make([]delta.Action, len(removed))
-	for i, block := range removed {
-		actions[i].Remove = s.state.Files[block.Path].Removal(now, edit.Kind != Compaction)
+	actions, kept := make([]delta.Action, 0, len(removed)), Among(edit.Keeps)
+	for _, block := range removed {
+		if !kept(block) {
+			actions = append(actions, delta.Action{Remove: s.state.Files[block.Path].Removal(now, edit.Kind != Compaction)})
+		}
 	}
 	end := MarkedForDelete
 	if edit.Kind == Compaction {
@@ -157,16 +164,24 @@ func (s *Snapshot) additions(edit Edit, segment, loadID string, base *Snapshot) 
 	if !edit.Started.IsZero() {
 		record.Started, record.Took = edit.Started.UnixMilli(), time.Since(edit.Started).Milliseconds()
 	}
-	record.Rows, record.Size = totals(edit.Adds)
+	record.Rows, record.Size = totals(slices.Concat(edit.Adds, edit.Keeps))
 	actions := []delta.Action{{Txn: &delta.Txn{AppID: record.appID(), Version: int64(status), LastUpdated: now}}}
 	for _, block := range edit.Adds {
 		block.Segment = segment
-		if s.state.Metadata.IndexesOtherColumns() {
-			block.Stats = delta.Stats{NumRecords: delta.Count(block.Rows)}.String()
-		} else if s.state.Metadata.SchemaString != base.state.Metadata.SchemaString {
-			block.Stats = delta.WidenStats(block.Stats, base.stored.Columns, s.stored.Columns)
-		}
-		actions = append(actions, delta.Action{Add: block.add(now, edit.Kind != Compaction)})
+		actions = append(actions, s.addition(block, now, edit.Kind != Compaction, base))
+	}
+	for _, block := range edit.Keeps {
+		block.Segment = segment
+		actions = append(actions, s.restated(block))
 	}
 	return actions
+}
+
+func (s *Snapshot) addition(block Block, now int64, dataChange bool, base *Snapshot) delta.Action {
+	if s.state.Metadata.IndexesOtherColumns() {
+		block.Stats = delta.Stats{NumRecords: delta.Count(block.Rows)}.String()
+	} else if s.state.Metadata.SchemaString != base.state.Metadata.SchemaString {
+		block.Stats = delta.WidenStats(block.Stats, base.stored.Columns, s.stored.Columns)
+	}
+	return delta.Action{Add: block.add(now, dataChange)}
 }

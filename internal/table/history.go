@@ -23,6 +23,9 @@ const (
 // labelTxn has the labeled load's segment id as its version, or undoneLabel.
 func labelTxn(label string) string { return "carbonload.label:" + url.PathEscape(label) }
 
+// rewriteTxn says that a load has put blocks into older segments, and so has committed even if it has none of its own.
+func rewriteTxn(loadID string) string { return "carbonload.rewrite:" + loadID }
+
 // fenceTxn bars a load from committing.
 func fenceTxn(loadID string) string { return "carbonload.fence:" + loadID }
 
@@ -101,7 +104,9 @@ func (s *Snapshot) readHistory() history {
 }
 
 // Committed reports whether the load with this id has committed, whatever became of its segment.
-func (s *Snapshot) Committed(loadID string) bool { return s.history().loads()[loadID] }
+func (s *Snapshot) Committed(loadID string) bool {
+	return s.history().loads()[loadID] || s.state.Has(rewriteTxn(loadID))
+}
 
 // Fenced reports whether the load with this id has been barred from committing.
 func (s *Snapshot) Fenced(loadID string) bool { return s.state.Has(fenceTxn(loadID)) }

@@ -80,7 +80,7 @@ func (l *Load) Commit(ctx context.Context, edit Edit) (segment string, err error
 		}
 		return "", err
 	}
-	l.outcome, l.kept = committed, edit.Adds
+	l.outcome, l.kept = committed, edit.written()
 	return segment, nil
 }
 
@@ -93,7 +93,7 @@ func (l *Load) owns(block Block) bool {
 // check refuses an edit that would damage the table.
 func (l *Load) check(edit Edit) error {
 	seen := map[string]bool{}
-	for _, block := range edit.Adds {
+	for _, block := range edit.written() {
 		if !l.owns(block) {
 			return fmt.Errorf("the block %q is not in a folder of load %s", block.Path, l.id)
 		}
@@ -106,13 +106,15 @@ func (l *Load) check(edit Edit) error {
 		}
 	}
 	switch {
-	case edit.Kind == Write:
+	case slices.ContainsFunc(edit.Replaces, func(r Replacement) bool { return len(r.Old) == 0 || len(r.New) == 0 }):
+		return errors.New("a replacement must have old blocks and new ones")
+	case edit.Kind == Write, edit.Kind == Deletion && edit.Reads.Blocks != nil && len(edit.Adds) == 0:
 		return nil
 	case edit.Kind != Compaction || len(edit.Removes.Segments) == 0:
-		return errors.New("a load's edit must write rows or compact segments")
+		return errors.New("a load's edit must write rows, change rows or compact segments")
 	}
 	before, _ := totals(l.base.blocksIn(edit.Removes))
-	if after, _ := totals(edit.Adds); before >= 0 && after != before {
+	if after, _ := totals(slices.Concat(edit.Adds, edit.Keeps)); before >= 0 && after != before {
 		return fmt.Errorf("the compaction wrote %d rows in place of %d", after, before)
 	}
 	return nil

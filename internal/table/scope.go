@@ -15,6 +15,8 @@ type Scope struct {
 	// Partitions has names from PartitionName, and Segments has ids.
 	Partitions []string
 	Segments   []string
+	// Blocks, if set, passes the blocks of any version that hold the rows. A compaction of those counts as a change.
+	Blocks func(Block) bool
 }
 
 // OverwriteScope returns what an overwrite replaces: all of an unpartitioned table, and otherwise the partitions
@@ -40,7 +42,9 @@ func (s *Snapshot) namesPartition(values map[string]*string) bool {
 	return true
 }
 
-func (sc Scope) isEmpty() bool { return !sc.Whole && len(sc.Partitions) == 0 && len(sc.Segments) == 0 }
+func (sc Scope) isEmpty() bool {
+	return !sc.Whole && len(sc.Partitions) == 0 && len(sc.Segments) == 0 && sc.Blocks == nil
+}
 
 func setOf(items []string) map[string]bool {
 	set := make(map[string]bool, len(items))
@@ -54,7 +58,8 @@ func setOf(items []string) map[string]bool {
 func (s *Snapshot) matcher(scope Scope) func(Block) bool {
 	partitions, segments, nameOf := setOf(scope.Partitions), setOf(scope.Segments), s.partitionNamer()
 	return func(block Block) bool {
-		return scope.Whole || segments[block.Segment] || len(partitions) > 0 && partitions[nameOf(block.PartitionValues)]
+		return scope.Whole || segments[block.Segment] || len(partitions) > 0 && partitions[nameOf(block.PartitionValues)] ||
+			scope.Blocks != nil && scope.Blocks(block)
 	}
 }
 
@@ -77,6 +82,9 @@ func (s *Snapshot) blocksIn(scope Scope) (blocks []Block) {
 func (s *Snapshot) checkUnchanged(ctx context.Context, scope Scope, later *Snapshot) error {
 	if later == s {
 		return nil
+	}
+	if differIn(s, later, scope.Blocks) {
+		return s.outdated("the blocks that it changes or depends on changed meanwhile")
 	}
 	segments := Scope{Segments: scope.Segments}
 	if !samePaths(s.blocksIn(segments), later.blocksIn(segments)) || slices.ContainsFunc(scope.Segments, func(id string) bool {

@@ -119,6 +119,8 @@ type Stream struct {
 	Input Input `json:"input"`
 	Range int   `json:"range"`
 	Peers Peers `json:"peers"`
+	// Unsorted keeps the blocks from declaring the order of the plan's Settings.
+	Unsorted bool `json:"unsorted,omitempty"`
 }
 
 // Streamed is the result of a Stream.

@@ -28,6 +28,9 @@ type Plan struct {
 	Input    source.Spec     `json:"input"`
 	Files    Files           `json:"files"`
 
+	// Omit, if set, names rows of the Files that are read and left out.
+	Omit *Omissions `json:"omit,omitempty"`
+
 	// SortKey orders the rows of a range, and RangeKey decides which one
 	// they go to. Both hold places in Input.Columns, and either may be empty.
 	SortKey  []int `json:"sort_key"`

@@ -35,6 +35,9 @@ type Tally struct {
 	// FileRows divides Rows by the number of their file, if the plan asks for that.
 	FileRows map[int]int64 `json:"file_rows,omitempty"`
 
+	// Omitted counts those of Rows that the plan omits, and Dropped the bad records that not even FORCE kept.
+	Omitted int64 `json:"omitted,omitempty"`
+	Dropped int64 `json:"dropped,omitempty"`
 	// Filtered counts the records that the plan's query dropped.
 	Filtered int64 `json:"filtered,omitempty"`
 
@@ -46,6 +49,8 @@ type Tally struct {
 
 	// Flaw, if set, ended the task before the end of its split.
 	Flaw *Flaw `json:"flaw,omitempty"`
+	// Lost does so too. It is one of the runs that say which rows to omit.
+	Lost *LostRun `json:"lost,omitempty"`
 }
 
 // Cause counts the bad records that share a column and a reason.

@@ -25,7 +25,7 @@ const largestInspected = 256 << 20
 
 type format struct {
 	force bool
-	// keepsAll lifts the limits of values and rows, for a compaction.
+	// keepsAll lifts the limits of values and rows, for rows that stay in their table.
 	keepsAll            bool
 	missingIsNull, cast bool
 	zone                *datetime.Zone
@@ -36,7 +36,7 @@ func newFormat(spec source.Spec) (source.Format, error) {
 	if err != nil {
 		return nil, fmt.Errorf("TIMEZONE %w", err)
 	}
-	return &format{force: spec.Force, keepsAll: spec.OwnBlocks && spec.Query == nil, missingIsNull: spec.MissingIsNull || spec.OwnBlocks, cast: spec.CSV.Cast, zone: zone}, nil
+	return &format{force: spec.Force, keepsAll: spec.KeepsAll(), missingIsNull: spec.MissingIsNull || spec.OwnBlocks, cast: spec.CSV.Cast, zone: zone}, nil
 }
 
 // Inspect checks that a file's columns fit the table's.
@@ -49,6 +49,9 @@ func (f *format) Inspect(_ context.Context, in *source.Input, memory int64) (sou
 	}
 	if err != nil {
 		return found, explain(err)
+	}
+	if f.keepsAll {
+		found.SortedBy = reader.SortedBy()
 	}
 	found.Warnings, err = in.JudgeExtra(reader.Unused())
 	return found, err

@@ -7,28 +7,35 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/table"
+	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 // Choice is some segments to merge into one.
 type Choice struct {
-	// Inputs are the ids of the segments, oldest first, and Blocks their blocks, in order.
+	// Inputs are the ids of the segments, oldest first, and Blocks the blocks to merge, in order.
 	Inputs []string
 	Blocks []table.Block
-	Major  bool
+	// Kept are their other blocks, which join the merged segment as they are.
+	Kept  []table.Block
+	Major bool
+
+	partitionBy []schema.Column
 }
 
-func choiceOf(inputs []table.Segment) *Choice {
+func choiceOf(s *table.Snapshot, inputs []table.Segment) *Choice {
 	choice := &Choice{}
 	for _, segment := range inputs {
 		choice.Inputs = append(choice.Inputs, segment.ID)
 		choice.Blocks = append(choice.Blocks, segment.Blocks...)
 	}
+	choice.leaveLonePartitions(s)
 	return choice
 }
 
 // Edit returns the edit that puts the merged blocks in place of the inputs.
 func (c *Choice) Edit(merged []table.Block, started time.Time) table.Edit {
-	return table.Edit{Kind: table.Compaction, Adds: merged, Removes: table.Scope{Segments: c.Inputs}, Started: started, Major: c.Major}
+	merged, kept := interleave(merged, c.Kept, c.partitionBy)
+	return table.Edit{Kind: table.Compaction, Adds: merged, Keeps: kept, Removes: table.Scope{Segments: c.Inputs}, Started: started, Major: c.Major}
 }
 
 // Repeat has merge commit one choice after another, since a merged segment may complete the next level.

@@ -23,7 +23,7 @@ func Minor(s *table.Snapshot, settings schema.Settings) *Choice {
 		}
 		levels[level] = append(levels[level], segment)
 		if count := len(levels[level]); count > 1 && count == settings.CompactionLevelThreshold[level] {
-			return choiceOf(levels[level])
+			return choiceOf(s, levels[level])
 		}
 	}
 	return nil
@@ -41,7 +41,7 @@ func Major(s *table.Snapshot, settings schema.Settings) *Choice {
 	if run == nil {
 		return nil
 	}
-	choice := choiceOf(run)
+	choice := choiceOf(s, run)
 	choice.Major = true
 	return choice
 }
@@ -55,7 +55,7 @@ func Custom(s *table.Snapshot, ids []string) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}
-	return choiceOf(segments), nil
+	return choiceOf(s, segments), nil
 }
 
 // candidates returns the segments with blocks, less those that COMPACTION_PRESERVE_SEGMENTS
