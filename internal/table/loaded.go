@@ -14,8 +14,9 @@ import (
 var (
 	// ErrNoNewFiles means that the table has all of its files on record.
 	ErrNoNewFiles = failure.Usage.Mark(errors.New("there is no new file"))
-	// ErrFilesTaken means that one of them was put on record while it ran. The load should choose its files again.
-	ErrFilesTaken = failure.Conflict.Mark(errors.New("another load took some of the same files meanwhile"))
+	// ErrFilesTaken means that one of them was put on record while it ran, or that a RESTORE took
+	// files off the record. The load should choose its files again.
+	ErrFilesTaken = failure.Conflict.Mark(errors.New("the record of loaded files changed meanwhile"))
 )
 
 // LoadedFile is a file on a table's record.
@@ -70,7 +71,7 @@ func (r FileRecord) Each(ctx context.Context, yield func(LoadedFile) bool) error
 	})
 }
 
-// checkFilesFree fails with ErrFilesTaken if a later version has put one of these paths on record.
+// checkFilesFree fails with ErrFilesTaken if a later version has put one of these paths on record, or taken any off.
 func (s *Snapshot) checkFilesFree(ctx context.Context, files []ledger.Entry, later *Snapshot) error {
 	if len(files) == 0 || later == s {
 		return nil
@@ -80,8 +81,13 @@ func (s *Snapshot) checkFilesFree(ctx context.Context, files []ledger.Entry, lat
 		paths[i] = file.Path
 	}
 	for _, load := range later.FileRecord(false).loads {
-		if was, known := s.history().find(load.ID); load.status() == undone || known && was.status() != undone {
+		was, known := s.history().find(load.ID)
+		counted, counts := known && was.status() != undone, load.status() != undone
+		if counted == counts {
 			continue
+		}
+		if counted {
+			return ErrFilesTaken
 		}
 		taken, list := false, ledger.Ledger{Folder: ledger.Folder(s.log), Lists: []string{load.Files}}
 		if err := list.Find(ctx, paths, func(int, ledger.Entry) { taken = true }); err != nil {
