@@ -10,7 +10,7 @@ from pathlib import Path
 import report
 from engines import Carbonload, Peer, cores
 from measure import Result, WrongOutput, measure
-from scenarios import ENGINES, SPECIAL, Choice, plan, projected
+from scenarios import ENGINES, SPECIAL, UPSERTS, Choice, plan, projected
 from workspace import REPOSITORY, Workspace
 
 
@@ -60,6 +60,8 @@ def choose_scenarios(wanted: list[str], shapes: list[str]) -> list[str]:
             sys.exit(f"unknown scenario {name!r}; choose from {', '.join([*groups['all'], *groups])}")
     if "workers" in names and (len(cores()) < 2 or not shutil.which("taskset")):
         sys.exit("the workers scenario needs two cores and taskset; name the other scenarios instead")
+    if UPSERTS.keys() & names and not (find_spec("deltalake") and find_spec("pyarrow")):
+        sys.exit("the upsert scenarios need deltalake and pyarrow; run: pip install -r loadtests/bench/requirements.txt")
     return names
 
 

@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Protocol
 
-from job import Job, literal
+from job import Job, declare, literal
 from process import Process, Usage, project, run, script
 from workspace import Workspace
 
@@ -30,6 +30,8 @@ class Peer:
         return _time(script("peers.py", self.package, job.to_json()), Path(job.scratch, "peer.log"), job)
 
     def files(self, job: Job) -> list[Path]:
+        if job.before:
+            return _live_files(job)
         return sorted(path for path in job.output.rglob("*.parquet") if path.is_file())
 
 
@@ -51,22 +53,20 @@ class Carbonload:
             return Usage(usage.seconds, max(used.peak_bytes for used in all_used), sum(used.cpu_seconds for used in all_used))
 
     def files(self, job: Job) -> list[Path]:
-        table = job.output / "default" / "bench"
-        actions = [json.loads(line) for commit in table.glob("_delta_log/*.json") for line in commit.read_text().splitlines()]
-        blocks = [action["add"] for action in actions if "add" in action]
-        blocks.sort(key=lambda block: (int(block["tags"]["carbonload.partition"]), int(block["tags"]["carbonload.block"])))
-        return [table / block["path"] for block in blocks]
+        return _live_files(job)
 
     def _sql(self, job: Job) -> str:
+        if job.before:
+            return f"""LOAD DATA INPATH "{job.source}" INTO TABLE bench OPTIONS ('MERGE_KEYS'={literal(job.merge_key)})"""
         sorting = {"SORT_SCOPE": "GLOBAL_SORT", "SORT_COLUMNS": ",".join(job.keys)} if job.keys else {"SORT_SCOPE": "NO_SORT"}
         properties = ", ".join(f"{literal(key)}={literal(value)}" for key, value in (sorting | self.properties).items())
         stored = {name: kind for name, kind in job.columns.items() if name != job.partition}
         partitions = f"PARTITIONED BY ({job.partition} {job.columns[job.partition]})" if job.partition else ""
-        create = f"CREATE TABLE bench ({_declare(stored)}) {partitions} STORED AS carbondata TBLPROPERTIES ({properties});"
+        create = f"CREATE TABLE bench ({declare(stored)}) {partitions} STORED AS carbondata TBLPROPERTIES ({properties});"
         # LOAD's literals have no escapes, so the path goes in the quotes that a path is less likely to hold.
         if not job.select:
             return f'{create} LOAD DATA INPATH "{job.source}" INTO TABLE bench'
-        files = f'read_files("{job.source}", schema => {literal(_declare(job.shape.columns))})'
+        files = f'read_files("{job.source}", schema => {literal(declare(job.shape.columns))})'
         return f"{create} INSERT INTO bench SELECT {job.select.ours} FROM {files} {job.select.where}"
 
     def _start_cluster(self, servers: ExitStack, scratch: Path, workspace: Workspace) -> tuple[str, list[Process]]:
@@ -83,8 +83,17 @@ class Carbonload:
         return url, workers
 
 
-def _declare(columns: dict[str, str]) -> str:
-    return ", ".join(f"{name} {kind}" for name, kind in columns.items())
+def _live_files(job: Job) -> list[Path]:
+    """Lists the files of a Delta table whose log has all its commits. Ours come in the order of their ranges."""
+    live = {}
+    for commit in sorted(job.table.glob("_delta_log/*.json")):
+        for action in map(json.loads, commit.read_text().splitlines()):
+            if "add" in action:
+                tags = action["add"].get("tags") or {}
+                live[action["add"]["path"]] = [int(tags.get(f"carbonload.{name}", 0)) for name in ("partition", "block")]
+            elif "remove" in action:
+                del live[action["remove"]["path"]]
+    return [job.table / path for path in sorted(live, key=live.__getitem__)]
 
 
 def _time(command: list[str], log: Path, job: Job) -> Usage:

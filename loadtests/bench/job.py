@@ -41,6 +41,7 @@ class Job:
     threads: int | None = None  # None is one for each core
     projected: bool = False  # the time is an estimate for as many cores as threads
     select: Select | None = None  # None is a LOAD
+    before: str | None = None  # for an upsert by the first column: the files whose rows `table` holds already
 
     @property
     def pattern(self) -> str:
@@ -49,6 +50,14 @@ class Job:
     @property
     def output(self) -> Path:
         return Path(self.scratch, "output")
+
+    @property
+    def table(self) -> Path:
+        return self.output / "default" / "bench"
+
+    @property
+    def merge_key(self) -> str:
+        return next(iter(self.shape.columns))
 
     @property
     def columns(self) -> dict[str, str]:
@@ -75,3 +84,7 @@ class Job:
 def literal(value: object) -> str:
     """Quotes a value as a standard SQL string."""
     return "'" + str(value).replace("'", "''") + "'"
+
+
+def declare(columns: dict[str, str]) -> str:
+    return ", ".join(f"{name} {kind}" for name, kind in columns.items())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
+import upserts
 from job import Job
 from process import Failure, run, script
 from scenarios import Entrant, Scenario
@@ -66,6 +67,8 @@ def _run_once(entrant: Entrant, workspace: Workspace, check: bool) -> Figures:
             extension=data.extension, threads=entrant.threads, projected=entrant.projected, select=entrant.select,
         )  # fmt: skip
         job.output.mkdir()
+        if entrant.upsert:
+            job = upserts.prepare(job, entrant.upsert, workspace)
         usage = entrant.engine.load(job, workspace)
         files = entrant.engine.files(job)
         if check:

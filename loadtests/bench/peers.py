@@ -6,6 +6,8 @@ inside its function, so that a process pays only for the one that it runs.
 
 import os
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 from job import Job, literal
 
@@ -23,6 +25,9 @@ def duckdb_input(job: Job) -> str:
 
 
 def duckdb_rows(job: Job) -> str:
+    if job.before:
+        before, changes = duckdb_input(replace(job, source=job.before)), duckdb_input(job)
+        return f"FROM {before} WHERE {job.merge_key} NOT IN (SELECT {job.merge_key} FROM {changes}) UNION ALL FROM {changes}"
     if not job.select:
         return f"FROM {duckdb_input(job)}"
     return f"SELECT {job.select.duckdb} FROM {duckdb_input(job)} {job.select.where}"
@@ -101,6 +106,20 @@ def run_spark(job: Job) -> None:
     jvm.communicate()
 
 
+def run_deltalake(job: Job) -> None:
+    import pyarrow
+    from deltalake import DeltaTable
+    from pyarrow import csv
+
+    table = DeltaTable(job.table)
+    schema = pyarrow.schema(table.schema().to_arrow())
+    [file] = Path(job.source).iterdir()
+    changes = csv.read_csv(file, csv.ReadOptions(column_names=schema.names, skip_rows=1), convert_options=csv.ConvertOptions(column_types=schema))
+    # Unless the source is streamed, the range of its keys lets the merge skip files.
+    merge = table.merge(changes, f"t.{job.merge_key} = s.{job.merge_key}", source_alias="s", target_alias="t", streamed_exec=False)
+    merge.when_matched_update_all().when_not_matched_insert_all().execute()
+
+
 if __name__ == "__main__":
-    runners = {"duckdb": run_duckdb, "polars": run_polars, "chdb": run_clickhouse, "pyspark": run_spark}
+    runners = {"duckdb": run_duckdb, "polars": run_polars, "chdb": run_clickhouse, "pyspark": run_spark, "deltalake": run_deltalake}
     runners[sys.argv[1]](Job.from_json(sys.argv[2]))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from engines import Carbonload, Engine, Peer
 from job import Select, Shape
+from upserts import Upsert
 from workspace import Dataset
 
 
@@ -32,7 +33,13 @@ CLEANED_EVENTS = Select(
     where="WHERE email NOT LIKE '%@test.example'",
     partition="day",
 )
-SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "threads", "range", "large", "files", "workers", "small"]
+UPSERTS = {
+    "upsert": Upsert(loads=10, recent=False),
+    "upsert-recent": Upsert(loads=10, recent=True),
+    "upsert-oneload": Upsert(loads=1, recent=False),
+    "upsert-oneload-recent": Upsert(loads=1, recent=True),
+}
+SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "threads", "range", "large", "files", "workers", "small", *UPSERTS]
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Entrant:
     threads: int | None = None
     projected: bool = False
     select: Select | None = None
+    upsert: Upsert | None = None
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,11 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
         ],
         "small": race(Dataset(sales.shape, 1000)),
     }
+    for name, upsert in UPSERTS.items():
+        entrants[name] = [
+            Entrant("deltalake", Peer("deltalake"), sales, upsert=upsert),
+            Entrant("carbonload in 512 MiB", Carbonload(), sales, memory="512MiB", upsert=upsert),
+        ]
     return [Scenario(name, entrants[name]) for name in names]
 
 
