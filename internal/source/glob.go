@@ -42,7 +42,7 @@ func (l *lister) addGlob(location string) error {
 		}
 		return err
 	}
-	if l.mayBeEmpty && inFolder {
+	if l.mayBeEmpty && inFolder || !inFolder && l.mayBeGone(folder) {
 		return nil
 	}
 	return failure.InputNotFound.Errorf("the input %q does not exist and matches nothing", location)
@@ -69,13 +69,21 @@ func (l *lister) addChoices(folder, pattern string) (matched bool, err error) {
 	if len(choices) > mostChoices {
 		return false, failure.Usage.Errorf("the braces in %q spell more than %d paths; use * or [0-9] for some", pattern, mostChoices)
 	}
-	g := &globber{lister: l, listed: map[string][]storage.Entry{}}
+	var tops []listing
 	for _, choice := range choices {
-		segments := slices.DeleteFunc(strings.Split(choice, "/"), func(segment string) bool { return segment == "" })
+		if segments := segmentsOf(choice); len(segments) > 0 {
+			tops = append(tops, listingFor(folder, segments, true))
+		}
+	}
+	if err := l.listings.fetch(tops...); err != nil {
+		return false, err
+	}
+	for _, choice := range choices {
+		segments := segmentsOf(choice)
 		if len(segments) == 0 {
 			continue
 		}
-		found, err := g.match(folder, segments)
+		found, err := l.match(folder, segments, true)
 		if err != nil {
 			return false, err
 		}
@@ -85,6 +93,10 @@ func (l *lister) addChoices(folder, pattern string) (matched bool, err error) {
 		matched = matched || found
 	}
 	return matched, nil
+}
+
+func segmentsOf(pattern string) []string {
+	return slices.DeleteFunc(strings.Split(pattern, "/"), func(segment string) bool { return segment == "" })
 }
 
 // expandBraces spells out each {a,b}, nested ones too, but stops once it has more than mostChoices.
@@ -127,31 +139,42 @@ func firstChoice(pattern string) []int {
 	return nil
 }
 
-// globber matches the patterns of one glob, and lists each folder once.
-type globber struct {
-	lister *lister
-	listed map[string][]storage.Entry
+// listingFor says what a pattern needs to know of a folder. Only at the top of a glob is that narrowed by a prefix,
+// since the rest of a listing tells whether the folder is a table's.
+func listingFor(folder string, pattern []string, top bool) listing {
+	switch {
+	case len(pattern) == 0 || pattern[0] == "**":
+		return listing{folder: folder, deep: true}
+	case top:
+		return listing{folder: folder, prefix: fixedPrefix(pattern[0])}
+	}
+	return listing{folder: folder}
 }
 
-func (g *globber) list(folder string) (entries []storage.Entry, err error) {
-	entries, known := g.listed[folder]
-	if !known {
-		entries, err = g.lister.store.List(g.lister.ctx, folder)
-		g.listed[folder] = entries
+// fetchBelow gets at once the listings of the folders that the pattern's first segment matches.
+func (l *lister) fetchBelow(folder string, entries []storage.Entry, pattern []string) error {
+	var below []listing
+	for _, entry := range entries {
+		if entry.IsDir && matchesName(pattern[0], entry.Name) && tableLogs[entry.Name] == "" {
+			below = append(below, listingFor(storage.Join(folder, entry.Name), pattern[1:], false))
+		}
 	}
-	return entries, err
+	return l.listings.fetch(below...)
 }
 
 // match adds what the pattern's segments match below a folder.
-func (g *globber) match(folder string, pattern []string) (matched bool, err error) {
-	l := g.lister
-	entries, err := g.list(folder)
+func (l *lister) match(folder string, pattern []string, top bool) (matched bool, err error) {
+	wanted := listingFor(folder, pattern, top)
+	entries, err := l.listings.get(wanted)
+	if err == nil {
+		err = l.fetchBelow(folder, entries, pattern)
+	}
 	if err != nil {
 		return false, err
 	}
 	anyDepth := pattern[0] == "**" && len(pattern) > 1
 	if anyDepth {
-		if matched, err = g.match(folder, pattern[1:]); err != nil {
+		if matched, err = l.match(folder, pattern[1:], false); err != nil {
 			return false, err
 		}
 	}
@@ -159,11 +182,9 @@ func (g *globber) match(folder string, pattern []string) (matched bool, err erro
 	if err != nil {
 		return false, err
 	}
-	segment := strings.ReplaceAll(pattern[0], "[!", "[^")
 	for _, entry := range entries {
-		// A segment that is no valid pattern can still be a name.
 		named := entry.Name == pattern[0]
-		if ok, _ := path.Match(segment, entry.Name); !ok && !named {
+		if !matchesName(pattern[0], entry.Name) {
 			continue
 		}
 		location, found := storage.Join(folder, entry.Name), false
@@ -173,9 +194,9 @@ func (g *globber) match(folder string, pattern []string) (matched bool, err erro
 		case !entry.IsDir && (anyDepth || !entry.IsLink || !l.isFolder(location)): // ** follows no link, so a loop cannot be
 		case !named && !l.enters(location, entry.Name):
 		case anyDepth:
-			found, err = g.match(location, pattern)
+			found, err = l.match(location, pattern, false)
 		default:
-			found, err = g.match(location, pattern[1:])
+			found, err = l.match(location, pattern[1:], false)
 		}
 		if err != nil {
 			return false, err
@@ -184,6 +205,8 @@ func (g *globber) match(folder string, pattern []string) (matched bool, err erro
 	}
 	if matched && tableKind(entries) != "" {
 		l.passed.note(insideTable, folder)
+	} else if matched && wanted.prefix != "" && l.store.Capabilities(folder).Objects {
+		l.noteTablesAbove(storage.Join(folder, "*"))
 	}
 	return matched, nil
 }

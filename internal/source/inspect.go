@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/carbonload/carbonload/internal/pipeline"
+	"github.com/carbonload/carbonload/internal/storage"
 )
 
 // The memory for reading the head of one file, at first, and for all that are read at once.
@@ -56,8 +57,11 @@ type notedFile struct {
 
 // inspectAll takes files that lie so many archives deep.
 func (s *inspector) inspectAll(ctx context.Context, files []File, depth int) ([]notedFile, error) {
-	found := make([][]notedFile, len(files))
-	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
+	found, width := make([][]notedFile, len(files)), pipeline.StorageCalls
+	if depth == 0 && len(files) > 0 {
+		width = storage.Width(s.reader.store, files[0].Location)
+	}
+	err := pipeline.ForEach(len(files), width, func(i int) error {
 		plain, members, err := s.inspect(ctx, files[i], depth)
 		switch {
 		case err != nil:
@@ -74,7 +78,8 @@ func (s *inspector) inspectAll(ctx context.Context, files []File, depth int) ([]
 
 // inspect returns either a file that a format reads, or the members of one that is packed.
 func (s *inspector) inspect(ctx context.Context, file File, depth int) (plain *notedFile, members []File, err error) {
-	r := s.reader
+	r, stop := s.reader.fetchingHead(ctx, file) // while it waits for memory
+	defer stop()
 	_, in, err := r.open(ctx, file)
 	if err != nil {
 		return nil, nil, err

@@ -27,6 +27,7 @@ func ListAny(ctx context.Context, store storage.Store, paths []string) (files []
 
 func list(ctx context.Context, store storage.Store, paths []string, mayBeEmpty bool) (files []File, warnings []string, err error) {
 	l := &lister{ctx: ctx, store: store, mayBeEmpty: mayBeEmpty, seen: map[string]bool{}, searched: map[string]bool{}, passed: passedOver{}}
+	l.listings = &listings{ctx: ctx, store: store, known: map[listing][]storage.Entry{}}
 	for _, location := range slices.Sorted(slices.Values(paths)) {
 		if err := l.addPath(location); err != nil {
 			return nil, nil, err
@@ -52,6 +53,7 @@ func list(ctx context.Context, store storage.Store, paths []string, mayBeEmpty b
 type lister struct {
 	ctx        context.Context
 	store      storage.Store
+	listings   *listings
 	mayBeEmpty bool
 	// files have no ModTime where the listing gave none.
 	files []File
@@ -86,6 +88,8 @@ func (l *lister) addPath(location string) error {
 	case err == nil:
 	case strings.ContainsAny(location, globCharacters):
 		return l.addGlob(location)
+	case errors.Is(err, fs.ErrNotExist) && l.mayBeGone(location):
+		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		return failure.InputNotFound.Errorf("the input %q does not exist", location)
 	default:
@@ -98,17 +102,39 @@ func (l *lister) addPath(location string) error {
 	if info.IsDir {
 		l.noteTablesAbove(location)
 	}
-	return l.add(location, resolved, storage.Entry{IsDir: info.IsDir})
+	entry := storage.Entry{IsDir: info.IsDir}
+	if info.Size > 0 { // measure looks closer at the others
+		entry.Size, entry.ModTime, entry.ETag = info.Size, info.ModTime, info.ETag
+	}
+	return l.add(location, resolved, entry)
+}
+
+// mayBeGone reports whether a missing location may be a folder that is allowed to be empty, and warns that it may also be a mistake.
+func (l *lister) mayBeGone(location string) bool {
+	if !l.mayBeEmpty || !l.store.Capabilities(location).Objects {
+		return false
+	}
+	l.passed.note(emptyPrefix, location)
+	return true
 }
 
 // noteTablesAbove warns if a folder is part of a table, as one partition is.
 func (l *lister) noteTablesAbove(folder string) {
+	var logs []string
 	for ; storage.Dir(folder) != folder && !l.searched[folder]; folder = storage.Dir(folder) {
 		l.searched[folder] = true
 		for log := range tableLogs {
-			if l.isFolder(storage.Join(storage.Dir(folder), log)) {
-				l.passed.note(insideTable, storage.Dir(folder))
-			}
+			logs = append(logs, storage.Join(storage.Dir(folder), log))
+		}
+	}
+	found := make([]bool, len(logs))
+	_ = pipeline.ForEach(len(logs), storage.Width(l.store, folder), func(i int) error {
+		found[i] = l.isFolder(logs[i])
+		return nil
+	})
+	for i, log := range logs {
+		if found[i] {
+			l.passed.note(insideTable, storage.Dir(log))
 		}
 	}
 }
@@ -130,10 +156,14 @@ func tableKind(entries []storage.Entry) string {
 
 // add adds a file, or all that a folder holds. resolved is its location with all links followed.
 func (l *lister) add(location, resolved string, entry storage.Entry) error {
-	if l.seen[resolved] {
+	place := resolved
+	if entry.IsDir {
+		place += "/" // In a store of objects, a file may have a folder's name.
+	}
+	if l.seen[place] {
 		return nil
 	}
-	l.seen[resolved] = true
+	l.seen[place] = true
 	if !entry.IsDir {
 		l.files = append(l.files, File{Location: location, Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag})
 		if resolved != location {
@@ -141,7 +171,7 @@ func (l *lister) add(location, resolved string, entry storage.Entry) error {
 		}
 		return nil
 	}
-	entries, err := l.store.List(l.ctx, location)
+	entries, err := l.listings.get(listing{folder: location, deep: true})
 	if kind := tableKind(entries); kind != "" {
 		return tableError(kind, location)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/ahead"
 	"github.com/carbonload/carbonload/internal/value"
 )
 
@@ -26,6 +27,8 @@ type Reader struct {
 	Spooler *Spooler
 
 	store storage.Store
+	// fetcher is nil unless this is a copy that FetchingAhead made.
+	fetcher *ahead.Fetcher
 	// spec is what formats read, and projection is nil unless a query or an export's check must then be applied.
 	spec       Spec
 	projection *projection
@@ -156,13 +159,8 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 			return nil, nil, err
 		}
 	}
-	holder := file.stored()
-	if in.stored, err = r.store.Open(ctx, holder.Location); err != nil {
+	if in.stored, err = r.openStored(ctx, file); err != nil {
 		return nil, nil, err
-	}
-	if info := in.stored.Info(); info.Size != holder.Size || !info.ModTime.Equal(holder.ModTime) {
-		in.stored.Close()
-		return nil, nil, changedError(file)
 	}
 	return r.formats[place], in, nil
 }

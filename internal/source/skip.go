@@ -29,6 +29,7 @@ var (
 	twinFile         = &remark{"reading", "compressed file", "beside a plain one of the same name, which may double rows"}
 	insideTable      = &remark{"reading files of", "table", "without the log, though a Delta table or a Hudi table keeps the files of rows that were replaced or deleted"}
 	unmatchedChoice  = &remark{"skipping", "path", "that {...} spells but that is not there"}
+	emptyPrefix      = &remark{"finding no key under", "path", "in a bucket, where an empty folder cannot be told from a mistyped one"}
 )
 
 // judgeFile returns why a file of this name is skipped, or nil.
@@ -99,7 +100,7 @@ func (p passedOver) noteTwins(files []File) {
 
 func (p passedOver) warnings() (warnings []string) {
 	for _, why := range []*remark{
-		hiddenFile, unfinishedFolder, doubtfulFolder, halfCopiedFile, brokenLink, specialMember, replacedMember, twinFile, insideTable, unmatchedChoice,
+		hiddenFile, unfinishedFolder, doubtfulFolder, halfCopiedFile, brokenLink, specialMember, replacedMember, twinFile, insideTable, unmatchedChoice, emptyPrefix,
 	} {
 		if locations := slices.Sorted(maps.Keys(p[why])); len(locations) > 0 {
 			warnings = append(warnings, why.verb+" "+Plural(len(locations), why.thing)+" "+why.which+": "+QuoteSome(locations))
