@@ -14,6 +14,7 @@ import (
 	"github.com/carbonload/carbonload/internal/console"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
+	"github.com/carbonload/carbonload/internal/storage/s3"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/pkg/metrics"
 )
@@ -83,7 +84,8 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	if f.timeout < 0 {
 		return failure.Usage.Errorf("--timeout must not be negative")
 	}
-	store := stores.New()
+	collectors := metrics.New("coordinator", cli.Version())
+	store := stores.With(s3.Options{Count: collectors.AddS3})
 	defer store.Close()
 	warehouse, err := store.Abs(f.warehouse)
 	if err != nil {
@@ -97,7 +99,6 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 
 	ctx, stop := f.limit(ctx)
 	defer stop()
-	collectors := metrics.New("coordinator", cli.Version())
 	loader := client.New(client.Options{
 		NATS: f.NATS, SplitSize: f.splitSize.Bytes, CombineAbove: f.combineAbove, Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch,
 		Store: store, Progress: console.NewProgress(command.ErrOrStderr(), log), Metrics: collectors, Log: log,

@@ -12,6 +12,7 @@ import (
 	"github.com/carbonload/carbonload/internal/cli"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/storage"
+	"github.com/carbonload/carbonload/internal/storage/s3"
 	"github.com/carbonload/carbonload/internal/storage/stores"
 	"github.com/carbonload/carbonload/internal/transport/nats"
 	"github.com/carbonload/carbonload/internal/worker"
@@ -53,7 +54,8 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	if f.NATS.URL == "" {
 		return failure.Usage.Errorf("--nats is required, as in: worker --nats nats://127.0.0.1:4222")
 	}
-	router := stores.New()
+	collectors := metrics.New("worker", cli.Version())
+	router := stores.With(s3.Options{Count: collectors.AddS3})
 	defer router.Close()
 	store, err := storage.Confine(router, f.allow)
 	if err != nil {
@@ -69,7 +71,6 @@ func (f *serveFlags) serve(ctx context.Context, command *cobra.Command) error {
 	defer stop(nil)
 	drain, startDraining := context.WithCancelCause(ctx)
 	cli.OnSignals(func(error) { startDraining(errDraining) }, stop)
-	collectors := metrics.New("worker", cli.Version())
 	w, err := worker.Join(conn, worker.Options{Memory: f.Memory.Bytes, Slots: f.Slots, Scratch: f.Scratch, Store: store, Metrics: collectors, Log: log})
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/memory"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/shuffle"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/task"
@@ -31,6 +32,10 @@ const (
 	textParserMemory, pagedParserMemory = 12 << 20, 96 << 20
 	// omitterMemory merges the positions of the rows to omit, of which each run gives a task only a few.
 	omitterMemory = 8 << 20
+	// With a store of objects, a task gives these shares of its memory, up to these limits, to parts that wait
+	// to be uploaded and to input that is fetched ahead. The limits keep enough requests under way to fill a network link.
+	uploadShare, mostUpload = 6, 128 << 20
+	aheadShare, mostAhead   = 12, 32 << 20
 	// spoolBuffer gathers the small writes of keys or bad records.
 	spoolBuffer = 256 << 10
 	// cutMemoryPerKey is what rangepart.CutSorted holds, with room for its slices to grow.
@@ -54,10 +59,21 @@ func buffersOf(memory int64) int64 { return memory / 4 }
 func (x *execution) reserve(ctx context.Context, bytes int64) (*memory.Reservation, error) {
 	x.attempt.waiting.Store(true)
 	defer x.attempt.waiting.Store(false)
+	reserve := x.env.Memory.Reserve
 	if x.env.Held != nil {
-		return x.env.Held.Reserve(ctx, bytes)
+		reserve = x.env.Held.Reserve
 	}
-	return x.env.Memory.Reserve(ctx, bytes)
+	reserved, err := reserve(ctx, bytes)
+	if err == nil && x.uploads() {
+		x.upload = reserved.Take(min(reserved.Size()/uploadShare, mostUpload))
+	}
+	return reserved, err
+}
+
+// blockUploads divides the memory for uploads. The block being written has most of it. The rest is for bad records, and
+// for finished blocks that are closed side by side if they are no larger than small.
+func (x *execution) blockUploads() (current, small int64) {
+	return x.upload * 3 / 4, x.upload / 8 / pipeline.StorageCalls
 }
 
 func (x *execution) tasksAtOnce(peers task.Peers) int { return max(1, min(int(peers), x.env.Slots)) }
@@ -95,13 +111,21 @@ func (x *execution) scanMemory(work task.Scan) (need int64, sorters int) {
 		sorters = min(x.cores(work.Peers), maxSorters)
 	}
 	sink := each * int64(sorters)
-	return min(sink+buffersOf(sink), x.env.Memory.Size()/int64(x.tasksAtOnce(work.Peers))), sorters
+	if need = sink + buffersOf(sink); x.uploads() {
+		need += need / (uploadShare - 1)
+	}
+	if objects, _ := x.fetches(work.Input.Split); objects {
+		need += need / (aheadShare - 1)
+	}
+	return min(need, x.env.Memory.Size()/int64(x.tasksAtOnce(work.Peers))), sorters
 }
 
 // readBudget is how a task that reads input divides its memory.
 type readBudget struct {
 	// reader is for decompressors and pages, and sink for whatever takes the rows.
 	reader, sink int64
+	// ahead is for input that is fetched before its turn.
+	ahead int64
 	// omitter is for the positions of the rows that the plan omits.
 	omitter int64
 	// longestRecord is the most that is read of one record, and longestRow the most that is kept.
@@ -115,13 +139,16 @@ type readBudget struct {
 
 // parserBudget is how a parser divides its memory: between its reader and the two pieces that it has under way.
 type parserBudget struct {
-	reader int64
+	reader, ahead int64
 	// kept is the most that the rows of a piece may take, and pieceSize what they are expected to.
 	kept, pieceSize int64
 }
 
 // parserMemory returns what each parser of a split should have.
 func (x *execution) parserMemory(split task.Split) int64 {
+	if objects, _ := x.fetches(split); objects { // Each piece costs a round trip.
+		return pagedParserMemory
+	}
 	for chunk := range x.plan.Files.Chunks(split) {
 		if x.plan.Files[chunk.File].Access == source.Paged {
 			return pagedParserMemory
@@ -135,6 +162,9 @@ func (b *readBudget) takeParsers(most int, each int64) {
 	if parsers := min(int64(most), b.sink/2/each); parsers > 1 && !b.final {
 		b.parsers, b.sink = int(parsers), b.sink-parsers*each
 		b.parser = parserBudget{reader: each / 3, kept: each / 3, pieceSize: each / 6}
+		if b.ahead > 0 {
+			b.parser.reader, b.parser.ahead = each/6, each/6
+		}
 	}
 }
 
@@ -168,7 +198,16 @@ func (x *execution) withReadBudget(ctx context.Context, split task.Split, least 
 		if err != nil {
 			return err
 		}
+		var ahead int64
+		objects, plain := x.fetches(split)
+		if objects {
+			ahead = reserved.Take(min(reserved.Size()/aheadShare, mostAhead))
+		}
 		budget := divide(reserved, decoder)
+		if budget.ahead = ahead; objects && plain { // It has neither decompressors nor pages.
+			spare := min(budget.reader/2, mostAhead-ahead)
+			budget.reader, budget.ahead = budget.reader-spare, ahead+spare
+		}
 		if x.plan.Omit != nil {
 			budget.omitter = min(budget.sink/8, omitterMemory)
 			budget.sink -= budget.omitter

@@ -35,6 +35,7 @@ func (e Env) Share() int64 { return e.Memory.Size() / int64(e.Slots) }
 // Unless the result is taken, the caller must Discard the attempt.
 func Run(ctx context.Context, env Env, cache *Cache, attempt *Attempt) (result *task.Result, err error) {
 	err = failure.Catch(func() error {
+		ctx, meter := storage.WithMeter(ctx)
 		perform := kinds[attempt.task.Kind]
 		if perform == nil {
 			return failure.Environment.Errorf("this worker does not know tasks of the kind %q", attempt.task.Kind)
@@ -52,6 +53,7 @@ func Run(ctx context.Context, env Env, cache *Cache, attempt *Attempt) (result *
 		if result, err = task.NewResult(ctx, env.Store, value, overflow); result.File != "" {
 			attempt.made(env.Store, overflow, x.plan.WorkDir)
 		}
+		result.Traffic = meter.Traffic()
 		return err
 	})
 	// Only a store's failures pass by themselves, and stores class their own. The rest lie in scratch or in the task.

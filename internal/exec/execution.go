@@ -21,6 +21,8 @@ type execution struct {
 	reader  *source.Reader
 	// previewing says that the rows which it reads will be read again, and count in the metrics then.
 	previewing bool
+	// upload is the part of its reservation that files may hold on their way to a store of objects.
+	upload int64
 }
 
 // fileName is the name of the attempt's one file with this extension.
@@ -47,9 +49,12 @@ func (x *execution) create(ctx context.Context, location string, options storage
 
 // runs returns the load's runs. New ones stay in memory only if that leaves spare bytes to tasks.
 func (x *execution) runs(spare int64) shuffle.Store {
-	shared := shuffle.Shared{Files: x.env.Store, Folder: x.plan.WorkDir}
+	shared := shuffle.Shared{Files: x.env.Store, Folder: x.plan.WorkDir, Memory: x.upload}
 	if x.env.Held == nil || x.plan.Resumable {
 		return shared
+	}
+	if x.uploads() {
+		return x.env.Held.ScratchStore(x.plan.WorkDir, x.env.Scratch, spare)
 	}
 	return x.env.Held.Store(shared, spare)
 }

@@ -64,12 +64,14 @@ func (x *execution) parsePiece(ctx context.Context, piece task.Split, budget par
 	if x.plan.Files.TextSize(piece) > budget.kept {
 		return nil // it holds a large file that cannot be divided
 	}
+	reader, stop := x.fetchingAhead(ctx, x.plan.Files.Chunks(piece), budget.ahead)
+	defer stop()
 	room := budget.kept
 	for chunk := range x.plan.Files.Chunks(piece) {
 		p := &parsedChunk{chunk: chunk, room: &room, keepsOffsets: x.plan.Omit != nil}
 		var err error
 		request := x.request(chunk, readBudget{reader: budget.reader, longestRecord: int(budget.pieceSize / 2)})
-		if p.report, err = x.reader.Scan(ctx, x.plan.Files[chunk.File], request, p); err != nil {
+		if p.report, err = reader.Scan(ctx, x.plan.Files[chunk.File], request, p); err != nil {
 			return nil
 		}
 		parsed = append(parsed, p)

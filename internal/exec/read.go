@@ -48,10 +48,13 @@ func (x *execution) complete(t task.Tally) bool {
 
 // readChunks reads input that follows whatever has been read so far.
 func (r *splitReader) readChunks(ctx context.Context, input task.Input) error {
-	for chunk := range r.x.plan.Files.Chunks(input.Split) {
+	chunks := r.x.plan.Files.Chunks(input.Split)
+	reader, stop := r.x.fetchingAhead(ctx, chunks, r.budget.ahead)
+	defer stop()
+	for chunk := range chunks {
 		request := r.x.request(chunk, r.budget)
 		request.Proven, request.Progress = input.Proven, r.progress
-		if err := r.take(chunk, func() (source.Report, error) { return r.x.scanChunk(ctx, chunk.File, request, r) }); err != nil {
+		if err := r.take(chunk, func() (source.Report, error) { return r.x.scanChunk(ctx, reader, chunk.File, request, r) }); err != nil {
 			return err
 		}
 	}
@@ -86,9 +89,9 @@ func (x *execution) request(chunk task.Chunk, budget readBudget) source.Request 
 }
 
 // scanChunk reads part of a file, and names the file in the errors that are about it.
-func (x *execution) scanChunk(ctx context.Context, file int, request source.Request, sink source.Sink) (source.Report, error) {
+func (x *execution) scanChunk(ctx context.Context, reader *source.Reader, file int, request source.Request, sink source.Sink) (source.Report, error) {
 	location := x.plan.Files[file].Location
-	report, err := x.reader.Scan(ctx, x.plan.Files[file], request, sink)
+	report, err := reader.Scan(ctx, x.plan.Files[file], request, sink)
 	if _, short := errors.AsType[*source.MemoryError](err); short {
 		return report, fmt.Errorf("%q: %w", location, err)
 	}

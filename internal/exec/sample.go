@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/source"
@@ -26,18 +27,8 @@ func (x *execution) sample(ctx context.Context, work task.Sample) (result task.S
 		probed, whole := x.newKeySpool(work, float64(work.Stride)/float64(work.Window)), x.newKeySpool(work, 1)
 		defer probed.file.Close()
 		defer whole.file.Close()
-		windows := newWindows(work)
-		for chunk := range x.plan.Files.Chunks(work.Split) {
-			spool, parts := probed, windows.within(chunk)
-			if work.Window >= work.Stride || !x.plan.Files[chunk.File].Probeable() {
-				spool, parts = whole, slices.Values([]task.Chunk{chunk})
-			}
-			for part := range parts {
-				if err := spool.draw(ctx, part, budget); err != nil {
-					return err
-				}
-			}
-			x.attempt.advance(chunk.End - chunk.Start)
+		if err := x.drawKeys(ctx, work, budget, probed, whole); err != nil {
+			return err
 		}
 
 		sorter := globalsort.NewSorter(1, x.sortOptions(budget.sink))
@@ -57,6 +48,39 @@ func (x *execution) sample(ctx context.Context, work task.Sample) (result task.S
 		return err
 	})
 	return result, err
+}
+
+// drawKeys reads the windows of a split into one spool, and the chunks that have none into the other.
+func (x *execution) drawKeys(ctx context.Context, work task.Sample, budget readBudget, probed, whole *keySpool) error {
+	partsOf := func(chunk task.Chunk, windows *windows) (*keySpool, iter.Seq[task.Chunk]) {
+		if work.Window >= work.Stride || !x.plan.Files[chunk.File].Probeable() {
+			return whole, slices.Values([]task.Chunk{chunk})
+		}
+		return probed, windows.within(chunk)
+	}
+	reader, stop := x.fetchingAhead(ctx, func(yield func(task.Chunk) bool) {
+		windows := newWindows(work)
+		for chunk := range x.plan.Files.Chunks(work.Split) {
+			_, parts := partsOf(chunk, windows)
+			for part := range parts {
+				if !yield(part) {
+					return
+				}
+			}
+		}
+	}, budget.ahead)
+	defer stop()
+	windows := newWindows(work)
+	for chunk := range x.plan.Files.Chunks(work.Split) {
+		spool, parts := partsOf(chunk, windows)
+		for part := range parts {
+			if err := spool.draw(ctx, reader, part, budget); err != nil {
+				return err
+			}
+		}
+		x.attempt.advance(chunk.End - chunk.Start)
+	}
+	return nil
 }
 
 // keySpool is a source.Sink that offers each row's key to a sampler, and stores those that it wants.
@@ -81,7 +105,7 @@ func (x *execution) newKeySpool(work task.Sample, rowsEach float64) *keySpool {
 	return s
 }
 
-func (s *keySpool) draw(ctx context.Context, chunk task.Chunk, budget readBudget) error {
+func (s *keySpool) draw(ctx context.Context, reader *source.Reader, chunk task.Chunk, budget readBudget) error {
 	s.input = chunk.File
 	s.x.attempt.advance(0)
 	request := s.x.request(chunk, budget)
@@ -90,7 +114,7 @@ func (s *keySpool) draw(ctx context.Context, chunk task.Chunk, budget readBudget
 		// Any bad record fails the load, so the other columns cannot change the sample and need not be read twice.
 		request.Needed = append(append([]int{}, plan.SortKey...), plan.RangeKey...)
 	}
-	_, err := s.x.scanChunk(ctx, chunk.File, request, s)
+	_, err := s.x.scanChunk(ctx, reader, chunk.File, request, s)
 	_, flawed := errors.AsType[*source.FormatError](err)
 	_, tooLarge := errors.AsType[*source.TooLargeError](err)
 	if flawed || tooLarge && budget.final || errors.Is(err, source.ErrUnproven) {

@@ -19,8 +19,9 @@ func (x *execution) scan(ctx context.Context, work task.Scan) (result task.Scann
 		return result, err
 	}
 	need, sorters := x.scanMemory(work)
-	store := x.runs(x.spareForTasks(need * int64(x.tasksAtOnce(work.Peers))))
 	err = x.withReadBudget(ctx, work.Input.Split, need, func(budget readBudget) (err error) {
+		x.upload /= int64(max(1, sorters-1)) // So many runs may be saved at once.
+		store := x.runs(x.spareForTasks(need * int64(x.tasksAtOnce(work.Peers))))
 		out := &runMaker{x: x, ctx: ctx, store: store, work: work, router: router, memory: budget.sink}
 		if !budget.final {
 			out.memory, out.saving.Width = budget.sink/int64(sorters), sorters-1

@@ -145,6 +145,7 @@ func (s *Scheduler) accept(a *assignment, report transport.Incoming, result []by
 	s.setState(a, unsent)
 	delete(s.out, report.Task)
 	s.finished += report.Done
+	s.meter.AddAll(report.Result.Traffic)
 	w := s.workers.byName[report.Worker]
 	w.progressed, w.succeeded = true, true
 	s.attempts.end(report, task.Yes)

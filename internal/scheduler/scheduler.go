@@ -40,6 +40,8 @@ type Scheduler struct {
 	load, plan string
 	lastID     int
 	checkLoad  func(context.Context) error
+	// meter is that of the context of Run. It is given the requests of each accepted attempt.
+	meter *storage.Meter
 
 	// waiting holds the tasks that have not been sent yet, and out those that have, until a result is accepted.
 	waiting  []*assignment
@@ -163,7 +165,7 @@ func (s *Scheduler) setState(a *assignment, next state) {
 
 // Run returns when every task is done, or one cannot be.
 func (s *Scheduler) Run(ctx context.Context, progress func(done int64)) (err error) {
-	s.finished, s.clock.read = 0, time.Now()
+	s.finished, s.clock.read, s.meter = 0, time.Now(), storage.MeterOf(ctx)
 	ticker := time.NewTicker(timeouts.Tick)
 	defer ticker.Stop()
 	s.poll()

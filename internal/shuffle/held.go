@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/carbonload/carbonload/internal/memory"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/pkg/globalsort"
 )
 
@@ -17,6 +18,8 @@ type Memory struct {
 
 	mutex sync.Mutex
 	runs  map[string]*heldRun // by the location that their files would have
+	// spilled has the scratch files of each load that ScratchStore was called for, by its folder.
+	spilled map[string]*scratchRuns
 	// size is what the runs have reserved, those being written included.
 	size int64
 	// wanted holds what each waiting task has asked for.
@@ -29,14 +32,36 @@ type heldRun struct {
 	data     *slabs
 	reserved *memory.Reservation
 	name     string
-	overflow Shared
+	overflow overflow
 }
 
+// overflow takes the runs that memory cannot hold, of the load that has this folder.
+type overflow struct {
+	Store
+	folder string
+}
+
+func (o overflow) locate(name string) string { return storage.Join(o.folder, name) }
+
 // NewMemory returns an empty Memory.
-func NewMemory(pool *memory.Pool) *Memory { return &Memory{pool: pool, runs: map[string]*heldRun{}} }
+func NewMemory(pool *memory.Pool) *Memory {
+	return &Memory{pool: pool, runs: map[string]*heldRun{}, spilled: map[string]*scratchRuns{}}
+}
 
 // Store returns a Store that holds runs as long as that leaves spare bytes of the pool to tasks.
-func (m *Memory) Store(overflow Shared, spare int64) Store { return held{m, overflow, spare} }
+func (m *Memory) Store(files Shared, spare int64) Store {
+	return held{m, overflow{files, files.Folder}, spare}
+}
+
+// ScratchStore is Store for a load whose own folder is too slow or too dear for runs. They overflow into scratch instead.
+func (m *Memory) ScratchStore(folder, scratch string, spare int64) Store {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.spilled[folder] == nil {
+		m.spilled[folder] = newScratchRuns(scratch)
+	}
+	return held{m, overflow{m.spilled[folder], folder}, spare}
+}
 
 // Size returns how much of the pool the runs take.
 func (m *Memory) Size() int64 {
@@ -71,7 +96,7 @@ func (m *Memory) makeRoom(ctx context.Context) error {
 		if run == nil {
 			return nil
 		}
-		if err := run.moveToFile(ctx); err != nil {
+		if _, err := run.moveToFile(ctx); err != nil {
 			return err
 		}
 		if !m.drop(run.overflow.locate(run.name)) { // it was removed meanwhile, and its name may be used again
@@ -99,19 +124,22 @@ func (m *Memory) inTheWay() *heldRun {
 	return nil
 }
 
-func (r *heldRun) moveToFile(ctx context.Context) error {
-	_, err := r.overflow.Save(ctx, r.name, r.data.size, func(w io.Writer, _ bool) (globalsort.Run, error) {
+func (r *heldRun) moveToFile(ctx context.Context) (Run, error) {
+	return r.overflow.Save(ctx, r.name, r.data.size, func(w io.Writer, _ bool) (globalsort.Run, error) {
 		return globalsort.Run{}, r.data.copyTo(w)
 	})
-	return err
 }
 
 // Forget frees the runs of the load that has this folder.
 func (m *Memory) Forget(folder string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	if spilled := m.spilled[folder]; spilled != nil {
+		spilled.removeAll()
+		delete(m.spilled, folder)
+	}
 	for location, run := range m.runs {
-		if run.overflow.Folder == folder {
+		if run.overflow.folder == folder {
 			m.free(run)
 			delete(m.runs, location)
 		}
@@ -138,7 +166,7 @@ func (m *Memory) free(run *heldRun) {
 // held is the Store of one load's runs in a Memory.
 type held struct {
 	memory   *Memory
-	overflow Shared
+	overflow overflow
 	spare    int64
 }
 
@@ -148,8 +176,9 @@ func (h held) Save(ctx context.Context, name string, size int64, write WriteFunc
 	if run == nil {
 		return h.overflow.Save(ctx, name, size, write)
 	}
+	kept := false
 	defer func() {
-		if !saved.Held {
+		if !kept {
 			h.memory.mutex.Lock()
 			defer h.memory.mutex.Unlock()
 			h.memory.free(run)
@@ -159,10 +188,12 @@ func (h held) Save(ctx context.Context, name string, size int64, write WriteFunc
 	if err != nil {
 		return Run{}, err
 	}
-	if h.keep(run) {
+	if kept = h.keep(run); kept {
 		return Run{Name: name, Info: info, Held: true}, nil
 	}
-	return Run{Name: name, Info: info}, run.moveToFile(ctx)
+	saved, err = run.moveToFile(ctx)
+	saved.Info = info
+	return saved, err
 }
 
 // begin returns nil if there is no room for a run.

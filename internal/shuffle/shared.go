@@ -14,6 +14,8 @@ import (
 type Shared struct {
 	Files  storage.Store
 	Folder string
+	// Memory is storage.CreateOptions.Memory for each run.
+	Memory int64
 }
 
 func (s Shared) locate(name string) string { return storage.Join(s.Folder, name) }
@@ -22,7 +24,7 @@ func (s Shared) remote() bool { return s.Files.Capabilities(s.Folder).Remote }
 
 // Save implements Store.
 func (s Shared) Save(ctx context.Context, name string, _ int64, write WriteFunc) (Run, error) {
-	file, err := s.Files.Create(ctx, s.locate(name), storage.CreateOptions{})
+	file, err := s.Files.Create(ctx, s.locate(name), storage.CreateOptions{Memory: s.Memory})
 	if err != nil {
 		return Run{}, err
 	}

@@ -40,6 +40,9 @@ func TestStores(t *testing.T) {
 		"remote":           func(t *testing.T) shuffle.Store { return remote(t) },
 		"memory":           inMemory(1<<30, onDisk),
 		"partly in memory": inMemory(4<<20, remote),
+		"partly in scratch": func(t *testing.T) shuffle.Store {
+			return shuffle.NewMemory(memory.NewPool(4<<20)).ScratchStore("s3://bucket/load", t.TempDir(), 0)
+		},
 	} {
 		t.Run(name, func(t *testing.T) { shuffletest.Run(t, open) })
 	}

@@ -110,6 +110,8 @@ const (
 type Result struct {
 	Inline json.RawMessage `json:"inline,omitempty"`
 	File   string          `json:"file,omitempty"`
+	// Traffic is what the attempt asked of stores of objects.
+	Traffic storage.Traffic `json:"traffic,omitempty"`
 }
 
 // NewResult encodes a value. One that is too large for a message goes to a new file at overflow.

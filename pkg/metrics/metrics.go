@@ -34,11 +34,15 @@ type Metrics struct {
 	tables  *tables
 	words   *boundedLabel // kinds, outcomes and phases
 
+	operations *boundedLabel
+
 	rowsRead, rowsWritten, rowsRejected   prometheus.Counter
 	bytesRead, bytesWritten, bytesSpilled prometheus.Counter
 	tasks, retries                        *prometheus.CounterVec
 	taskDuration, phaseDuration           *prometheus.HistogramVec
 	blockFill                             prometheus.Observer
+
+	s3Requests, s3Sent, s3Received *prometheus.CounterVec
 
 	queueDepth, slots, busySlots, loadsRunning prometheus.Gauge
 }
@@ -61,6 +65,8 @@ func New(program, version string) *Metrics {
 		tables:  newTables(),
 		words:   newBoundedLabel(maxWords),
 
+		operations: newBoundedLabel(maxWords),
+
 		rowsRead:     totals.counter("rows_read_total", "Rows read from input.").WithLabelValues(),
 		rowsWritten:  totals.counter("rows_written_total", "Rows written into blocks.").WithLabelValues(),
 		rowsRejected: totals.counter("rows_rejected_total", "Bad records found in input.").WithLabelValues(),
@@ -69,6 +75,10 @@ func New(program, version string) *Metrics {
 		bytesSpilled: totals.counter("spilled_bytes_total", "Bytes written into sorted runs.").WithLabelValues(),
 		tasks:        totals.counter("tasks_total", "Attempts at tasks that have ended.", "kind", "outcome"),
 		retries:      totals.counter("task_retries_total", "Attempts at tasks after the first.", "kind"),
+
+		s3Requests: totals.counter("s3_requests_total", "Requests sent to S3, with every retry.", "operation"),
+		s3Sent:     totals.counter("s3_sent_bytes_total", "Bytes in the bodies of requests to S3.", "operation"),
+		s3Received: totals.counter("s3_received_bytes_total", "Bytes read from the replies of S3.", "operation"),
 
 		taskDuration:  totals.histogram("task_duration_seconds", "Time taken by an attempt at a task.", seconds, "kind"),
 		phaseDuration: totals.histogram("phase_duration_seconds", "Time taken by a phase of a load.", seconds, "phase"),
@@ -96,7 +106,21 @@ func New(program, version string) *Metrics {
 			m.tasks.WithLabelValues(kind, string(outcome))
 		}
 	}
+	for _, operation := range []string{
+		"GetObject", "HeadObject", "ListObjects", "PutObject", "CopyObject", "DeleteObject", "DeleteObjects",
+		"CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload", "AbortMultipartUpload", "ListMultipartUploads",
+	} {
+		m.AddS3(operation, 0, 0, 0)
+	}
 	return m
+}
+
+// AddS3 counts requests to S3, and the bytes sent and received, for an operation such as "GetObject".
+func (m *Metrics) AddS3(operation string, requests, sent, received int64) {
+	operation = m.operations.admit(operation)
+	m.s3Requests.WithLabelValues(operation).Add(float64(requests))
+	m.s3Sent.WithLabelValues(operation).Add(float64(sent))
+	m.s3Received.WithLabelValues(operation).Add(float64(received))
 }
 
 // AddRead counts rows and bytes read from input.

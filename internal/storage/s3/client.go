@@ -40,7 +40,7 @@ const (
 // Options add to the SDK's own configuration.
 type Options struct {
 	// Count, if set, is told of every request and of the bytes that it moves.
-	Count func(operation string, usage storage.Usage)
+	Count func(operation string, requests, sent, received int64)
 	// Config overrides the environment and the shared files.
 	Config []func(*config.LoadOptions) error
 }
@@ -94,7 +94,7 @@ func judgeRetry(err error) aws.Ternary {
 // countingClient counts each try of each request, since each is paid for.
 type countingClient struct {
 	client sdk.HTTPClient
-	count  func(operation string, usage storage.Usage)
+	count  func(operation string, requests, sent, received int64)
 }
 
 func (c countingClient) Do(request *http.Request) (*http.Response, error) {
@@ -102,7 +102,7 @@ func (c countingClient) Do(request *http.Request) (*http.Response, error) {
 	operation = strings.TrimSuffix(operation, "V2")
 	count := func(usage storage.Usage) {
 		if meter.Add(operation, usage); c.count != nil {
-			c.count(operation, usage)
+			c.count(operation, usage.Requests, usage.Sent, usage.Received)
 		}
 	}
 	count(storage.Usage{Requests: 1, Sent: max(request.ContentLength, 0)})
