@@ -111,6 +111,9 @@ func IsPostgres(dialect schema.Dialect) bool {
 	return dialect == schema.PostgresCSV || dialect == schema.PostgresText
 }
 
+// ISODates reports whether a DATE is read by datetime.ParseDate.
+func (n *Notation) ISODates() bool { return n.date == nil }
+
 // Verbatim reports whether the spaces around the text of such a value are a part of it.
 func (n *Notation) Verbatim(kind schema.Kind) bool {
 	return kind == schema.String || kind == schema.Binary && n.options.BinaryDecoder == ""

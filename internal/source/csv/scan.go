@@ -151,46 +151,95 @@ func (s *scan) newScanner(text io.Reader) *lex.Scanner {
 func (s *scan) readRecords(scanner *lex.Scanner, end int64) (err error) {
 	s.batch = s.format.batches.Get().(*batch)
 	defer s.format.recycle(s.batch)
-	allDecodable := false
-	for s.origin+scanner.Offset() < end {
-		record := scanner.Next()
-		if record == nil {
-			break
-		}
-		if ready := scanner.Batch(); ready != nil {
-			allDecodable = s.format.rules.Decodable(ready)
-		}
-		if s.suspect[record.FirstByte()] {
-			err = s.take(record, allDecodable, scanner)
-		} else {
-			err = s.convert(record, allDecodable)
-		}
-		if err != nil {
+	defer s.packer.Release()
+	for more := true; more && s.origin+scanner.Offset() < end; {
+		if more, err = s.readGroup(scanner, end); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(s.flush(), s.finish(scanner))
 }
 
-// take converts a record if it is a row.
-func (s *scan) take(record *lex.Record, decodable bool, scanner *lex.Scanner) error {
+// readGroup reads some records that start before end, and reports whether the scanner may have more.
+func (s *scan) readGroup(scanner *lex.Scanner, end int64) (more bool, err error) {
+	group, unusual := s.packer.Stage(scanner, end-s.origin)
+	decodable := group.Len > 0 && s.format.rules.Decodable(group.Text)
+	if !decodable || group.Fields != s.layout.Fields || s.layout.TrailingDelimiter {
+		unusual = ^uint64(0)
+	} else if len(s.unused) > 0 { // their quotes have not been looked at
+		unusual |= group.Irregular
+	}
+	passed := 0 // the records that the scanner has moved past
+	recordAt := func(place int) *lex.Record {
+		scanner.Skip(place - passed)
+		passed = place + 1
+		return scanner.Next()
+	}
+	more = true
+	for i := 0; i < max(group.Len, 1) && more && err == nil; i++ {
+		if start := group.Starts[i]; unusual>>i&1 == 0 && !s.suspect[group.Text[start]] {
+			if fault := s.keepStaged(i, group.Offset+int64(start)); fault != nil {
+				err = s.reject(recordAt(i), fault, nil)
+			}
+		} else if record := recordAt(i); record == nil {
+			more = false
+		} else if s.suspect[record.FirstByte()] {
+			more, err = s.take(record, decodable, i, scanner)
+		} else {
+			err = s.convert(record, decodable, i)
+		}
+		if err == nil && len(s.batch.rows.Data) >= batchSize {
+			err = s.flush()
+		}
+	}
+	if more && err == nil {
+		scanner.Skip(group.Len - passed)
+	}
+	return more, err
+}
+
+// keepStaged is convert for a record that the packer has finished, but leaves a fault of the query to the caller.
+func (s *scan) keepStaged(place int, offset int64) (fault *source.BadRecord) {
+	s.report.Records++
+	rows := &s.batch.rows
+	data, keep := append(rows.Data, s.packer.Staged(place)...), true
+	if s.projector != nil {
+		data, fault, keep = s.projector.Apply(data, len(rows.Data), nil, &s.report)
+	}
+	if !keep {
+		rows.Data = data[:len(rows.Data)]
+		return fault
+	}
+	rows.Data = data
+	s.endRow(offset)
+	return fault
+}
+
+func (s *scan) endRow(offset int64) {
+	b := s.batch
+	b.rows.Ends = append(b.rows.Ends, uint32(len(b.rows.Data)))
+	b.offsets = append(b.offsets, s.origin+offset)
+}
+
+// take converts a record if it is a row, and reports whether others may follow it.
+func (s *scan) take(record *lex.Record, decodable bool, place int, scanner *lex.Scanner) (more bool, err error) {
 	switch s.format.kindOf(record, &s.layout, s.dialect) {
 	case markedRecord:
 		s.passed.marked++
 		fallthrough
 	case dataRecord:
-		return s.convert(record, decodable)
+		return true, s.convert(record, decodable, place)
 	case blankLine:
 		s.passed.blank++
 	case repeatedHeader:
 		s.passed.headers++
 	case reorderedHeader:
-		return s.reorderedError(record)
+		return false, s.reorderedError(record)
 	case endOfData:
-		return cmp.Or(s.flush(), s.readPastEnd(scanner))
+		return false, cmp.Or(s.flush(), s.readPastEnd(scanner))
 	case commentLine:
 	}
-	return nil
+	return true, nil
 }
 
 // finish brings the report up to the scanner, and explains what stopped that, if anything did.
@@ -208,7 +257,7 @@ func (s *scan) finish(scanner *lex.Scanner) error {
 }
 
 // convert adds a record to the batch, rejects it, or under Force does both.
-func (s *scan) convert(record *lex.Record, decodable bool) (err error) {
+func (s *scan) convert(record *lex.Record, decodable bool, place int) (err error) {
 	var original []byte
 	if !decodable {
 		if decodable, original, err = s.checkEncoding(record); err != nil {
@@ -218,7 +267,7 @@ func (s *scan) convert(record *lex.Record, decodable bool) (err error) {
 	s.report.Records++
 	rows := &s.batch.rows
 	start := len(rows.Data)
-	data, fault := s.packer.Pack(rows.Data, record, decodable)
+	data, fault := s.packer.Pack(rows.Data, record, decodable, place)
 	if record.Len() != s.layout.Fields || !record.SimpleQuotes || s.layout.TrailingDelimiter {
 		fault = s.checkShape(record, fault)
 	}
@@ -233,13 +282,10 @@ func (s *scan) convert(record *lex.Record, decodable bool) (err error) {
 		rows.Data = data[:start]
 		return err
 	}
-	rows.Data, rows.Ends = data, append(rows.Ends, uint32(len(data)))
-	s.batch.offsets = append(s.batch.offsets, s.origin+record.Offset)
+	rows.Data = data
+	s.endRow(record.Offset)
 	s.passed.emptied += int64(s.packer.Emptied)
-	if len(data) < batchSize {
-		return nil
-	}
-	return s.flush()
+	return nil
 }
 
 func (s *scan) flush() error {

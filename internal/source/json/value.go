@@ -49,7 +49,7 @@ func (p *packer) appendValue(dst []byte, v *valueType, at int) ([]byte, int) {
 		if count := end - start; uint(count-1) < 8 {
 			number, ok = digits.Eight(digits.WordAt(text, start), count)
 		} else {
-			number, ok = digits.Integer(text, start, end)
+			number, ok = digits.Integer((*digits.Window)(text[start:]), count)
 		}
 		if ok && number <= v.scalar.Largest {
 			return row.AppendInt(dst, digits.WithSign(number, negative)), end
@@ -94,7 +94,7 @@ func fixedPoint(text []byte, start int) (number uint64, decimals, end int, ok bo
 	if text[end-1] == '.' || text[end]|0x20 == 'e' {
 		return 0, 0, 0, false
 	}
-	number, decimals, ok = digits.FixedPoint(text, start, end)
+	number, decimals, ok = digits.FixedPoint((*digits.Window)(text[start:]), end-start)
 	return number, decimals, end, ok
 }
 

@@ -8,8 +8,8 @@ import (
 
 // ParseDate reads a date such as 2024-01-31, as days since 1970-01-01.
 func ParseDate(text []byte) (int64, bool) {
-	if len(text) == 10 {
-		return fullDate((*[10]byte)(text))
+	if len(text) == FullDateSize {
+		return FullDate((*[FullDateSize]byte)(text))
 	}
 	c := cursor{text: text}
 	days := c.date()
@@ -94,13 +94,16 @@ func fullDateTime(text []byte) (m Moment, ok bool) {
 	const layout, punctuation = 0x30303a30303a3030, 0x0000ff0000ff0000 // 00:00:00
 	clock, isClock := digitPairs(text[11:], layout, punctuation)
 	m.Micros, ok = clockMicros(uint(clock&0xff), uint(clock>>24&0xff), uint(clock>>48&0xff))
-	days, isDate := fullDate((*[10]byte)(text))
+	days, isDate := FullDate((*[FullDateSize]byte)(text))
 	m.Days = days
 	return m, ok && isClock && isDate
 }
 
-// fullDate reads yyyy-MM-dd as two overlapping words.
-func fullDate(text *[10]byte) (int64, bool) {
+// FullDateSize is that of a date with every field at its full width.
+const FullDateSize = len("2024-01-31")
+
+// FullDate reads yyyy-MM-dd as two overlapping words.
+func FullDate(text *[FullDateSize]byte) (int64, bool) {
 	head, headOK := digitPairs(text[:], 0x2d30302d30303030, 0xff0000ff00000000)  // 0000-00-
 	tail, tailOK := digitPairs(text[2:], 0x30302d30302d3030, 0x0000ff0000ff0000) // 00-00-00
 	days, ok := epochDays(uint(head&0xff*100+tail&0xff), uint(tail>>24&0xff), uint(tail>>48&0xff))

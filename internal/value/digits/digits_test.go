@@ -22,7 +22,7 @@ func TestFixedPointAgreesWithStrconv(t *testing.T) {
 		if spoilt {
 			text[random.IntN(len(text))] = "/:e-\xb0"[random.IntN(5)]
 		}
-		got, scale, ok := FixedPoint(append(text, strings.Repeat("7.", 8)...), 0, len(text))
+		got, scale, ok := FixedPoint((*Window)(append(text, strings.Repeat("7.", 20)...)), len(text))
 		want, err := strconv.ParseUint(whole+decimals, 10, 64)
 		isUsual := !spoilt && whole != "" && decimals != "" && len(whole+decimals) <= Most
 		if ok && (spoilt || err != nil || got != want || want >= 1e19 || scale != len(decimals) || scale > Most) || !ok && isUsual {

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -22,7 +23,7 @@ func decimalType(precision, scale int) schema.Type {
 var everyType = []schema.Type{
 	{Kind: schema.Boolean}, {Kind: schema.Byte}, {Kind: schema.Short}, {Kind: schema.Int}, {Kind: schema.Long},
 	{Kind: schema.Double}, {Kind: schema.String}, {Kind: schema.Binary}, {Kind: schema.Date}, {Kind: schema.Timestamp},
-	decimalType(1, 0), decimalType(9, 2), decimalType(19, 0), decimalType(18, 18), decimalType(38, 10), decimalType(38, 30),
+	decimalType(1, 0), decimalType(9, 2), decimalType(3, 1), decimalType(6, 6), decimalType(30, 3), decimalType(19, 0), decimalType(18, 18), decimalType(38, 10), decimalType(38, 30),
 	schema.ArrayOf(schema.Type{Kind: schema.Int}),
 }
 
@@ -57,7 +58,7 @@ func newPacker(tb testing.TB, options schema.CSVOptions, types ...schema.Type) (
 		tb.Fatal(err)
 	}
 	return p, func(text string) *lex.Scanner {
-		return lex.NewScanner(strings.NewReader(text), dialect, lex.Limits{Bytes: len(text), Fields: len(text) + 1})
+		return lex.NewScanner(strings.NewReader(text), dialect, lex.Limits{Bytes: len(text) + 1<<16, Fields: len(text) + 1})
 	}
 }
 
@@ -66,11 +67,22 @@ func checkShortcuts(t *testing.T, options schema.CSVOptions, typ schema.Type, te
 	p, scan := newPacker(t, options, typ, typ)
 	s := scan(text)
 	defer s.Close()
-	for r := s.Next(); r != nil; r = s.Next() {
-		fast, fastFault := p.Pack(nil, r, p.rules.Decodable(r.Content()))
-		plain, plainFault := p.Pack(nil, r, false)
-		if !bytes.Equal(fast, plain) || !reflect.DeepEqual(fastFault, plainFault) {
-			t.Fatalf("%s %q: %x with %+v, want %x with %+v", typ, r.Content(), fast, fastFault, plain, plainFault)
+	for {
+		group, unfinished := p.Stage(s, math.MaxInt64)
+		for i := range max(group.Len, 1) {
+			r := s.Next()
+			if r == nil {
+				return
+			}
+			decodable := p.rules.Decodable(r.Content())
+			fast, fastFault := p.Pack(nil, r, decodable, i)
+			plain, plainFault := p.Pack(nil, r, false, i)
+			if !bytes.Equal(fast, plain) || !reflect.DeepEqual(fastFault, plainFault) {
+				t.Fatalf("%s %q: %x with %+v, want %x with %+v", typ, r.Content(), fast, fastFault, plain, plainFault)
+			}
+			if decodable && unfinished>>i&1 == 0 && (!bytes.Equal(p.Staged(i), plain) || plainFault != nil || p.Emptied > 0) {
+				t.Fatalf("%s %q: staged %x, want %x with %+v", typ, r.Content(), p.Staged(i), plain, plainFault)
+			}
 		}
 	}
 }
@@ -78,6 +90,7 @@ func checkShortcuts(t *testing.T, options schema.CSVOptions, typ schema.Type, te
 var edgeFields = []string{
 	"", `\N`, "0", "123456789", "127", "128", "-128", "-129", "32768", "-2147483648", "2147483648", "9223372036854775807",
 	"9223372036854775808", "-9223372036854775808", "9999999999999999999", "9007199254740993", "-0", "-", ".", "1.", ".1", "1..2",
+	"99.9", "100.0", "099.9", "12345.67", "123456.78", "-1.25", ".25", "0.123456", "1.123456", "1.2:", "99999999", "8388607", "8388608",
 	"true", "FALSE", "2024-02-29", "20240229", "2024-02-29 10:00:00", `a""b`, "é", strings.Repeat("x", 32), strings.Repeat("x", 33), strings.Repeat("x", 127),
 }
 
@@ -132,14 +145,13 @@ func BenchmarkPack(b *testing.B) {
 	} {
 		b.Run(c.typ.Kind.String()+" "+c.field, func(b *testing.B) {
 			p, scan := newPacker(b, optionSets[0], slices.Repeat([]schema.Type{c.typ}, fields)...)
-			s := scan(strings.Repeat(c.field+",", fields))
+			s := scan(strings.Repeat(strings.Repeat(c.field+",", fields)+"\n", lex.MostGrouped))
 			defer s.Close()
-			record := s.Next()
-			var packed []byte
+			var group *lex.Group
 			for b.Loop() {
-				packed, _ = p.Pack(packed[:0], record, true)
+				group, _ = p.Stage(s, math.MaxInt64)
 			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*fields), "ns/field")
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*fields*group.Len), "ns/field")
 		})
 	}
 }

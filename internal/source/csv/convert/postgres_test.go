@@ -51,7 +51,7 @@ func packQuoted(t *testing.T, typ schema.Type, text string) (packed []byte, good
 	p, scan := newPacker(t, postgresOptions, typ)
 	s := scan(`"` + strings.ReplaceAll(text, `"`, `""`) + `"`)
 	defer s.Close()
-	packed, fault := p.Pack(nil, s.Next(), false)
+	packed, fault := p.Pack(nil, s.Next(), false, 0)
 	return packed, fault == nil
 }
 

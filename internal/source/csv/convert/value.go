@@ -41,7 +41,7 @@ func (p *Packer) appendWritten(dst []byte, s *step, field []byte) []byte {
 		p.fail(textAfterQuote, v, written)
 		return row.AppendNull(dst)
 	}
-	if quoting == lex.Quoted && s.shortcut == schema.String && p.decodable && !p.rules.options.Trim && len(written) <= value.MaxStringLength {
+	if quoting == lex.Quoted && s.shortcut == schema.String && !s.guarded && p.decodable && !p.rules.options.Trim && len(written) <= value.MaxStringLength {
 		return row.AppendBytes(dst, written) // text with doubled quotes, which is too common to take the long way
 	}
 	p.inHand, p.escaped = s, quoting == lex.Bare && p.dialect.HasEscape(written)

@@ -46,6 +46,7 @@ type Scanner struct {
 	input  io.Reader
 	limits Limits
 	record Record
+	group  Group
 	atEOF  bool
 	err    error
 
@@ -139,16 +140,6 @@ func (s *Scanner) pastLineEnd(end uint32) uint32 {
 		return end + 2
 	}
 	return end + 1
-}
-
-// Batch returns the text of the record that Next just returned and of those that are
-// ready behind it, if that record is the first of them, and otherwise nil.
-// It lets a check that nearly always passes be made on many records at once.
-func (s *Scanner) Batch() []byte {
-	if s.nextEnd != 1 {
-		return nil
-	}
-	return s.record.Text[s.record.start:s.marks[s.ends[len(s.ends)-1].mark]]
 }
 
 func (s *Scanner) checkLimits(size, fields int) error {
