@@ -1,7 +1,5 @@
 package lex
 
-import "math/bits"
-
 // state is where the lexer stands between two bytes. The first four are single bits,
 // so that fastBlock can read and write them without a branch.
 type state uint64
@@ -19,7 +17,7 @@ const (
 	recordStart       = fieldStart | lineStart
 )
 
-// findings marks, by their first byte, what a block holds.
+// findings marks, by their first byte, what a block holds. The assembly relies on its layout, and on that of recordEnd.
 type findings struct {
 	separators uint64 // delimiters and line ends outside quotes
 	ends       uint64 // the line ends among them
@@ -51,6 +49,7 @@ type lexer struct {
 	marks []uint32 // the position of each separator
 	ends  []recordEnd
 	masks [stepBlocks]masks
+	found [stepBlocks]findings
 }
 
 const (
@@ -97,17 +96,37 @@ func (l *lexer) lex(text []byte, size int, base uint32) {
 		findMasks(l.masks[:blocks], text, &l.alphabet)
 		l.refine(l.masks[:blocks], text)
 	}
-	for i, at := 0, 0; at < size; i, at = i+1, at+blockSize {
-		var found findings
-		ok := false
+	found := l.found[:(size+blockSize-1)/blockSize]
+	for i := l.unquotedBlocks(0, blocks); i < len(found); i = l.unquotedBlocks(i+1, blocks) {
+		at, ok := i*blockSize, false
 		if i < blocks {
-			found, ok = l.fastBlock(&l.masks[i], text[at+blockSize-1], text[at+blockSize])
+			found[i], ok = l.fastBlock(&l.masks[i], text[at+blockSize-1], text[at+blockSize])
 		}
 		if !ok {
-			found = l.plainBlock(text[at:], min(blockSize, size-at))
+			found[i] = l.plainBlock(text[at:], min(blockSize, size-at))
 		}
-		l.list(found, base+uint32(at))
 	}
+	l.list(found, base)
+}
+
+// unquotedBlocks is fastBlock for as many blocks from first on as have nothing but fields and whole line ends. It returns the next.
+func (l *lexer) unquotedBlocks(first, end int) int {
+	if l.state&^recordStart != 0 || l.skip != 0 || l.dialect.trim {
+		return first
+	}
+	for end = min(end, stepBlocks); uint(first) < uint(end); first++ {
+		m := &l.masks[first]
+		if m.quote|m.rare|m.first>>63 != 0 {
+			break
+		}
+		pairs := m.second >> 1 & m.first & l.paired
+		lines := pairs | (m.first|m.second&^(pairs<<1))&l.lone
+		lineEnds := lines | pairs<<1
+		found := &l.found[first]
+		found.separators, found.ends, found.lines, found.irregular = lines|m.delimiter, lines, lines, 0
+		l.state = state((lineEnds|m.delimiter)>>63<<2 | lineEnds>>63<<3)
+	}
+	return first
 }
 
 // plainBlock reads size bytes, one at a time.
@@ -209,40 +228,4 @@ func prefixXOR(x uint64) uint64 {
 	x ^= x << 8
 	x ^= x << 16
 	return x ^ x<<32
-}
-
-// list adds the findings of the block at position base to the marks and ends.
-func (l *lexer) list(found findings, base uint32) {
-	marks := len(l.marks)
-	for ends := found.ends; ends != 0; ends &= ends - 1 {
-		below := ^ends & (ends - 1)
-		l.ends = append(l.ends, recordEnd{
-			mark:      uint32(marks + bits.OnesCount64(found.separators&below)),
-			irregular: l.irregular + uint32(bits.OnesCount64(found.irregular&below)),
-			lines:     l.lines + int64(bits.OnesCount64(found.lines&below)) + 1,
-		})
-	}
-	l.irregular += uint32(bits.OnesCount64(found.irregular))
-	l.lines += int64(bits.OnesCount64(found.lines))
-	l.marks = l.marks[:marks+bits.OnesCount64(found.separators)]
-	writePositions(l.marks[marks:cap(l.marks)], found.separators, base)
-}
-
-// writePositions writes the position of each set bit. It works in rounds of six,
-// surplus included, since a loop of exact length mispredicts its end in most blocks.
-func writePositions(out []uint32, mask uint64, base uint32) {
-	next := func() uint32 {
-		position := base + uint32(bits.TrailingZeros64(mask))
-		mask &= mask - 1
-		return position
-	}
-	for ; mask != 0; out = out[6:] {
-		round := (*[6]uint32)(out)
-		round[0] = next()
-		round[1] = next()
-		round[2] = next()
-		round[3] = next()
-		round[4] = next()
-		round[5] = next()
-	}
 }

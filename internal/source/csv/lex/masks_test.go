@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// On a processor with AVX2, findMasks and ValidUTF8 are the assembly. Elsewhere,
+// On a processor with AVX2, findMasks, list and ValidUTF8 are the assembly. Elsewhere,
 // and under the purego tag, these tests cover the portable code alone.
 
 func TestMasksEqualTheirPortableTwin(t *testing.T) {
@@ -44,6 +44,29 @@ func TestMasksEqualTheirPortableTwin(t *testing.T) {
 		if !slices.Equal(fast, want) || !slices.Equal(portable, want) {
 			t.Fatalf("%v in %x:\nfast     %x\nportable %x\nwant     %x", a, text, fast, portable, want)
 		}
+	}
+}
+
+func TestListsEqualTheirPortableTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	bits := func() uint64 {
+		return []uint64{0, ^uint64(0), random.Uint64(), random.Uint64() & random.Uint64() & random.Uint64()}[random.IntN(4)]
+	}
+	var fast, portable lexer
+	for range 500 {
+		blocks := make([]findings, random.IntN(5))
+		for i := range blocks {
+			separators := bits()
+			ends := separators & bits()
+			blocks[i] = findings{separators: separators, ends: ends, lines: ends | bits(), irregular: bits()}
+		}
+		room, base := (len(blocks)+1)*blockSize, random.Uint32N(1<<30)
+		fast.marks, portable.marks = slices.Grow(fast.marks, room), slices.Grow(portable.marks, room)
+		fast.list(blocks, base)
+		portable.listPortable(blocks, base)
+	}
+	if !slices.Equal(fast.marks, portable.marks) || !slices.Equal(fast.ends, portable.ends) || fast.lines != portable.lines || fast.irregular != portable.irregular {
+		t.Fatalf("%d marks and %d ends differ from the portable %d and %d", len(fast.marks), len(fast.ends), len(portable.marks), len(portable.ends))
 	}
 }
 

@@ -3,6 +3,7 @@
 package lex
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/sys/cpu"
@@ -16,6 +17,19 @@ func findMasks(out []masks, text []byte, a *alphabet) {
 	}
 	_ = text[len(out)*blockSize-1]
 	findMasksAVX2(&out[0], &text[0], len(out), a)
+}
+
+// list adds the findings of the blocks from position base on to the marks and ends.
+func (l *lexer) list(blocks []findings, base uint32) {
+	if !cpu.X86.HasBMI1 || !cpu.X86.HasPOPCNT || len(blocks) == 0 {
+		l.listPortable(blocks, base)
+		return
+	}
+	most := len(blocks) * blockSize
+	marks, ends := slices.Grow(l.marks, most+blockSize), slices.Grow(l.ends, most)
+	counts := recordEnd{mark: uint32(len(marks)), irregular: l.irregular, lines: l.lines}
+	added := listBMI(&blocks[0], len(blocks), base, &marks[:1][0], &ends[:len(ends)+1][len(ends)], &counts)
+	l.marks, l.ends, l.irregular, l.lines = marks[:counts.mark], ends[:len(ends)+added], counts.irregular, counts.lines
 }
 
 // ValidUTF8 is utf8.Valid without its branch on every character outside ASCII.
@@ -76,3 +90,6 @@ func findMasksAVX2(out *masks, text *byte, blocks int, a *alphabet)
 
 //go:noescape
 func validPairsAVX2(text *byte, vectors int, faults *[3][16]byte) bool
+
+//go:noescape
+func listBMI(blocks *findings, count int, base uint32, marks *uint32, ends, counts *recordEnd) (added int)

@@ -109,3 +109,91 @@ vector:
 	SETEQ  ret+24(FP)
 	VZEROUPPER
 	RET
+
+// MARK writes the position of the lowest bit of AX, and clears that bit.
+#define MARK(offset) \
+	TZCNTQ AX, BX; \
+	ADDL   DX, BX; \
+	MOVL   BX, offset(R13); \
+	BLSRQ  AX, AX
+
+// BEFORE sets BX to a running count plus the bits of one of the findings that the mask in R12 keeps.
+#define BEFORE(offset, count) \
+	MOVQ    offset(SI), BX; \
+	ANDQ    R12, BX; \
+	POPCNTQ BX, BX; \
+	ADDQ    count, BX
+
+// func listBMI(blocks *findings, count int, base uint32, marks *uint32, ends, counts *recordEnd) (added int)
+TEXT ·listBMI(SB), NOSPLIT, $0-56
+	MOVQ blocks+0(FP), SI
+	MOVQ count+8(FP), CX
+	MOVL base+16(FP), DX
+	MOVQ marks+24(FP), DI
+	MOVQ ends+32(FP), R8
+	MOVQ counts+40(FP), AX
+	MOVL 0(AX), R9  // marks
+	MOVL 4(AX), R10 // irregular
+	MOVQ 8(AX), R11 // lines
+
+block:
+	MOVQ  8(SI), AX
+	TESTQ AX, AX
+	JZ    separators
+
+end:
+	BLSMSKQ AX, R12
+	SHRQ    $1, R12 // the bits below the end
+	BEFORE(0, R9)
+	MOVL    BX, 0(R8)
+	BEFORE(24, R10)
+	MOVL    BX, 4(R8)
+	BEFORE(16, R11)
+	INCQ    BX
+	MOVQ    BX, 8(R8)
+	ADDQ    $16, R8
+	BLSRQ   AX, AX
+	JNZ     end
+
+separators:
+	POPCNTQ 24(SI), BX
+	ADDQ    BX, R10
+	POPCNTQ 16(SI), BX
+	ADDQ    BX, R11
+	LEAQ    (DI)(R9*4), R13
+	MOVQ    0(SI), AX
+	POPCNTQ AX, BX
+	JZ      next
+	ADDQ    BX, R9
+
+	// Surplus marks are written too, since a loop of exact length mispredicts its end in most blocks.
+round:
+	MARK(0)
+	MARK(4)
+	MARK(8)
+	MARK(12)
+	MARK(16)
+	MARK(20)
+	MARK(24)
+	MARK(28)
+	MARK(32)
+	MARK(36)
+	MARK(40)
+	MARK(44)
+	LEAQ 48(R13), R13
+	JNZ  round
+
+next:
+	ADDQ $32, SI
+	ADDL $64, DX
+	DECQ CX
+	JNZ  block
+
+	MOVQ counts+40(FP), AX
+	MOVL R9, 0(AX)
+	MOVL R10, 4(AX)
+	MOVQ R11, 8(AX)
+	SUBQ ends+32(FP), R8
+	SHRQ $4, R8
+	MOVQ R8, added+48(FP)
+	RET
