@@ -47,6 +47,7 @@ func (x *execution) routerFor(bounds rangepart.Bounds) *router {
 		rangeKey: row.NewKeyEncoder(x.plan.Input.Columns, x.plan.RangeKey),
 		source:   sourceOf(x.plan.RangeKey, x.plan.SortKey),
 		finder:   rangepart.NewFinder(bounds),
+		key:      make([]byte, 0, 256), // an encoder is quicker with room to spare
 	}
 }
 

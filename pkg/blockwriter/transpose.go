@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/unchecked"
+	"github.com/carbonload/carbonload/pkg/internal/unchecked"
 	"github.com/carbonload/carbonload/pkg/row"
 )
 

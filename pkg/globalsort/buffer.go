@@ -16,8 +16,8 @@ const (
 	maxBufferSize = 1 << 30
 	// A record in a slab is its key's size and its row's size, as uint32, then the key and the row.
 	recordHeader = 8
-	// keySlack lets a whole word be loaded from any byte of a key.
-	keySlack  = 8
+	// keySlack lets a whole head be loaded from any byte of a key.
+	keySlack  = headSize
 	entrySize = 16
 )
 
@@ -39,7 +39,8 @@ type entry struct {
 // buffer holds unsorted records in memory.
 type buffer struct {
 	slabs   [][]byte
-	used    int // of the last slab
+	last    []byte // the last slab
+	used    int    // of it
 	entries []entry
 	spare   []entry // the other half of each radix pass
 	counts  []uint32
@@ -63,31 +64,35 @@ func (b *buffer) reset() {
 		}
 	}
 	clear(b.slabs)
-	b.slabs, b.entries, b.size, b.shuffled = b.slabs[:0], b.entries[:0], 0, false
+	b.slabs, b.last, b.entries, b.size, b.shuffled = b.slabs[:0], nil, b.entries[:0], 0, false
 }
 
 func (b *buffer) add(partition int, key, row []byte) {
 	size := recordHeader + len(key) + len(row)
-	if len(b.slabs) == 0 || b.used+size+keySlack > slabSize {
+	if b.used+size+keySlack > min(len(b.last), slabSize) {
 		b.addSlab(size + keySlack)
 	}
-	last := len(b.slabs) - 1
-	record := b.slabs[last][b.used:]
-	binary.LittleEndian.PutUint64(record, uint64(len(key))|uint64(len(row))<<32)
-	copy(record[recordHeader:], key)
-	copy(record[recordHeader+len(key):], row)
 	if len(b.entries) == cap(b.entries) {
 		b.entries = append(hugepage.Make[entry](max(2*len(b.entries), 1024))[:0], b.entries...)
 	}
-	if len(b.entries) == 0 {
-		b.head.start(key)
-	} else if previous := b.entries[len(b.entries)-1]; !b.shuffled {
+	if !b.shuffled && len(b.entries) > 0 {
+		previous := b.entries[len(b.entries)-1]
 		b.shuffled = cmp.Or(cmp.Compare(partition, int(previous.partition)), bytes.Compare(key, b.key(previous.place))) < 0
 	}
-	b.head.note(key)
-	b.entries = append(b.entries, entry{place: uint32(last<<slabBits | b.used), partition: uint32(partition)})
+	b.entries = b.entries[:len(b.entries)+1]
+	b.entries[len(b.entries)-1] = entry{place: uint32((len(b.slabs)-1)<<slabBits | b.used), partition: uint32(partition)}
+	record := b.last[b.used:]
 	b.used += size
 	b.size += int64(size) + 2*entrySize
+
+	start := (*[recordHeader + headSize]byte)(record)
+	binary.LittleEndian.PutUint64(start[:], uint64(len(key))|uint64(len(row))<<32)
+	copy(record[recordHeader:], key)
+	copy(record[recordHeader+len(key):], row)
+	if len(b.entries) == 1 {
+		b.head.start((*[headSize]byte)(start[recordHeader:]), len(key))
+	}
+	b.head.note((*[headSize]byte)(start[recordHeader:]), len(key))
 }
 
 func (b *buffer) addSlab(need int) {
@@ -95,11 +100,11 @@ func (b *buffer) addSlab(need int) {
 		b.size += int64(max(slabSize-b.used, 0))
 	}
 	if need > slabSize {
-		b.slabs = append(b.slabs, make([]byte, need))
+		b.last = make([]byte, need)
 	} else {
-		b.slabs = append(b.slabs, slabPool.Get().(*[slabSize]byte)[:])
+		b.last = slabPool.Get().(*[slabSize]byte)[:]
 	}
-	b.used = 0
+	b.slabs, b.used = append(b.slabs, b.last), 0
 }
 
 func (b *buffer) at(place uint32) []byte {

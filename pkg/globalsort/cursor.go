@@ -11,11 +11,13 @@ import (
 
 // cursor reads the records of a slice, or of a part of one.
 type cursor struct {
-	// key and row are the current record's, and shared is how much of key the record before had too.
-	key, row []byte
-	shared   int
+	// key is the current record's, with room for keySlack after it, and shared is how much of it the record before had too.
+	key    []byte
+	shared int
+	// records are those of the current frame. The current row lies in them from rowStart up to read.
+	records        []byte
+	rowStart, read int
 
-	records []byte // the rest of the current frame
 	// at is the next frame's offset. The cursor yields the records from from up to to.
 	at       int64
 	from, to position
@@ -53,13 +55,33 @@ func (c *cursor) limit(from, to position) error {
 		skipped := min(from.frame-c.at, int64(len(c.window)))
 		c.window, c.at = c.window[skipped:], c.at+skipped
 	}
-	c.from, c.to, c.key = from, to, append(c.key[:0], from.key...)
+	c.from, c.to, c.key = from, to, append(slices.Grow(c.key[:0], len(from.key)+keySlack), from.key...)
 	return nil
 }
 
+func (c *cursor) row() []byte { return c.records[c.rowStart:c.read] }
+
 // next moves to the next record, and reports whether there was one.
 func (c *cursor) next() (bool, error) {
-	for len(c.records) == 0 {
+	// The usual record has short sizes and little of a key, which one copy of a fixed size can take.
+	const usualKey = 16
+	if c.read+3+usualKey <= len(c.records) {
+		start := (*[3 + usualKey]byte)(c.records[c.read:])
+		shared, keySize, rowSize := int(start[0]), int(start[1]), int(start[2])
+		if shared|rowSize < 0x80 && keySize <= usualKey && shared+usualKey+keySlack <= cap(c.key) {
+			c.shared, c.rowStart, c.read = shared, c.read+3+keySize, c.read+3+keySize+rowSize
+			*(*[usualKey]byte)(c.key[shared : shared+usualKey]) = [usualKey]byte(start[3:])
+			c.key = c.key[:shared+keySize]
+			// The CPU's prefetcher cannot follow this many runs. The row has time to arrive, since other runs' rows usually come first.
+			prefetch(&start[0])
+			return true, nil
+		}
+	}
+	return c.nextOfAnySize()
+}
+
+func (c *cursor) nextOfAnySize() (bool, error) {
+	for c.read == len(c.records) {
 		if c.at >= c.to.end {
 			return false, nil
 		}
@@ -67,26 +89,21 @@ func (c *cursor) next() (bool, error) {
 			return false, err
 		}
 	}
-	records := c.records
-	// The CPU's prefetcher cannot follow this many runs. The row has time to arrive, since other runs' rows usually come first.
-	prefetch(&records[0])
-	shared, keySize, rowSize := int(records[0]), int(records[1]), int(records[2])
-	if shared|keySize|rowSize < 0x80 {
-		records = records[3:]
-	} else {
-		shared, records = readVarint(records)
-		keySize, records = readVarint(records)
-		rowSize, records = readVarint(records)
-	}
-	c.shared = shared
-	if keySize > 0 {
-		c.key = append(slices.Grow(c.key[:shared], keySize+keySlack), records[:keySize]...)
-	}
-	c.row, c.records = records[keySize:keySize+rowSize], records[keySize+rowSize:]
+	rest := c.records[c.read:]
+	prefetch(&rest[0])
+	shared, rest := readVarint(rest)
+	keySize, rest := readVarint(rest)
+	rowSize, rest := readVarint(rest)
+	c.shared, c.rowStart = shared, len(c.records)-len(rest)+keySize
+	c.read = c.rowStart + rowSize
+	c.key = append(slices.Grow(c.key[:shared], keySize+2*keySlack), rest[:keySize]...)
 	return true, nil
 }
 
 func readVarint(data []byte) (int, []byte) {
+	if data[0] < 0x80 {
+		return int(data[0]), data[1:]
+	}
 	size, n := binary.Uvarint(data)
 	return int(size), data[n:]
 }
@@ -115,7 +132,7 @@ func (c *cursor) readFrame() (err error) {
 	if c.at == c.from.frame {
 		records = records[c.from.within:]
 	}
-	c.records, c.window, c.at = records, c.window[size:], c.at+int64(size)
+	c.records, c.read, c.window, c.at = records, 0, c.window[size:], c.at+int64(size)
 	return nil
 }
 

@@ -62,8 +62,8 @@ func (b *buffer) write(entries, later []entry, out *runWriter) error {
 		}
 		record := b.at(e.place)
 		sizes := binary.LittleEndian.Uint64(record)
-		keyEnd := recordHeader + int(uint32(sizes))
-		if err := out.add(int(e.partition), record[recordHeader:keyEnd], record[keyEnd:keyEnd+int(sizes>>32)]); err != nil {
+		keySize := int(uint32(sizes))
+		if err := out.add(int(e.partition), record[recordHeader:recordHeader+keySize+int(sizes>>32)], keySize); err != nil {
 			return err
 		}
 	}

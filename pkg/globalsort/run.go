@@ -8,6 +8,8 @@ import (
 	"math/bits"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/carbonload/carbonload/pkg/internal/unchecked"
 )
 
 // A run holds one slice for each partition, and then an index of them:
@@ -79,50 +81,56 @@ func newRunWriter(w io.Writer, partitions int, compress bool) *runWriter {
 	}
 }
 
-// add appends a record. It keeps key until the next call, unless that call is for another partition.
-func (w *runWriter) add(partition int, key, row []byte) error {
+// add appends a record, which is a key of some size and then its row. It keeps the key until the next call, unless that call is for another partition.
+func (w *runWriter) add(partition int, record []byte, keySize int) error {
 	if partition != w.partition {
 		if err := w.endSlice(); err != nil {
 			return err
 		}
 		w.partition = partition
 	}
-	shared := sharedPrefix(w.lastKey, key)
-	rest := key[shared:]
-	if shared < len(w.lastKey) && (len(rest) == 0 || rest[0] < w.lastKey[shared]) ||
-		shared == len(w.lastKey) && len(rest) > 0 && w.index[partition].rows > 0 {
-		return fmt.Errorf("key %.64q cannot follow %.64q: it is smaller, or one is a prefix of the other", key, w.lastKey)
+	key, last, rows := record[:keySize], w.lastKey, &w.index[partition].rows
+	shared := sharedPrefix(last, key)
+	if shared < len(last) && (shared == len(key) || key[shared] < last[shared]) || shared == len(last) && shared < len(key) && *rows > 0 {
+		return disorder(key, last)
 	}
 	w.lastKey = key
-	w.index[partition].rows++
+	*rows++
 
-	out := w.pending
-	if shared|len(rest)|len(row) < 0x80 {
-		out = append(out, byte(shared), byte(len(rest)), byte(len(row)))
+	rest, rowSize := keySize-shared, len(record)-keySize
+	if shared|rest|rowSize < 0x80 {
+		w.pending = append(w.pending, byte(shared), byte(rest), byte(rowSize))
 	} else {
-		for _, size := range [...]int{shared, len(rest), len(row)} {
-			out = binary.AppendUvarint(out, uint64(size))
+		for _, size := range [...]int{shared, rest, rowSize} {
+			w.pending = binary.AppendUvarint(w.pending, uint64(size))
 		}
 	}
-	w.pending = append(append(out, rest...), row...)
+	w.pending = append(w.pending, record[shared:]...)
 	if len(w.pending)-w.frame >= frameSize {
 		return w.endFrame()
 	}
 	return nil
 }
 
-// sharedPrefix counts the leading bytes that a and b have in common.
-func sharedPrefix(a, b []byte) int {
-	size, n := min(len(a), len(b)), 0
-	for ; n+8 <= size; n += 8 {
-		if differ := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differ != 0 {
-			return n + bits.TrailingZeros64(differ)/8
+func disorder(key, last []byte) error {
+	return fmt.Errorf("key %.64q cannot follow %.64q: it is smaller, or one is a prefix of the other", key, last)
+}
+
+// sharedPrefix counts the leading bytes that a and b have in common. It is quickest if there is room for a word after each.
+func sharedPrefix(a, b []byte) (n int) {
+	size := min(len(a), len(b))
+	if min(cap(a), cap(b)) < size+8 {
+		for n < size && a[n] == b[n] {
+			n++
+		}
+		return n
+	}
+	for ; n < size; n += 8 {
+		if differ := unchecked.Word(a, n) ^ unchecked.Word(b, n); differ != 0 {
+			return min(size, n+bits.TrailingZeros64(differ)/8)
 		}
 	}
-	for n < size && a[n] == b[n] {
-		n++
-	}
-	return n
+	return size
 }
 
 func (w *runWriter) endFrame() error {

@@ -138,8 +138,8 @@ func (d *division) seek(c *cursor, run int, pivot mark) (position, error) {
 		if err := c.readFrame(); err != nil {
 			return place, err
 		}
-		for size := len(c.records); len(c.records) > 0; {
-			within := size - len(c.records)
+		for c.read < len(c.records) {
+			within := c.read
 			if _, err := c.next(); err != nil {
 				return place, err
 			}

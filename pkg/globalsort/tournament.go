@@ -2,6 +2,8 @@ package globalsort
 
 import (
 	"context"
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -30,14 +32,14 @@ const (
 	exhausted   = ^code(0)
 )
 
-// codeOf codes a key whose first shared bytes are those of the key before it.
+// codeOf codes a key whose first shared bytes are those of the key before it. There must be room for a column after it.
 func codeOf(key []byte, shared, cursor int) code {
 	if shared == len(key) {
 		return code(cursor)
 	}
-	column := shared / columnSize
-	value := keyWord(key, column*columnSize) >> 32
-	return code(firstColumn-column)<<offsetShift | code(value)<<cursorBits | code(cursor)
+	at := shared &^ (columnSize - 1)
+	value := binary.BigEndian.Uint32(key[at:at+columnSize]) &^ (math.MaxUint32 >> (8 * uint(len(key)-at)))
+	return code(firstColumn-uint(at)/columnSize)<<offsetShift | code(value)<<cursorBits | code(cursor)
 }
 
 // tournament is a tree of losers that yields the records of its cursors in key order.
@@ -81,9 +83,11 @@ func (t *tournament) first() *cursor {
 // advance replaces the smallest record by the next of its cursor.
 func (t *tournament) advance() error {
 	leaf := int(t.winner & cursorMask)
-	winner, err := t.read(leaf)
-	if err != nil {
-		return err
+	c, winner := &t.cursors[leaf], exhausted
+	if found, err := c.next(); err != nil {
+		return &SourceError{Source: leaf, Err: err}
+	} else if found {
+		winner = codeOf(c.key, c.shared, leaf)
 	}
 	losers := t.losers
 	for node := (len(losers) + leaf) >> 1; node > 0; node >>= 1 {
@@ -96,18 +100,6 @@ func (t *tournament) advance() error {
 	}
 	t.winner = winner
 	return nil
-}
-
-func (t *tournament) read(i int) (code, error) {
-	c := &t.cursors[i]
-	found, err := c.next()
-	if err != nil {
-		return exhausted, &SourceError{Source: i, Err: err}
-	}
-	if !found {
-		return exhausted, nil
-	}
-	return codeOf(c.key, c.shared, i), nil
 }
 
 // undecided reports whether two keys differ from the last one alike, so that only their bytes can tell.
@@ -137,7 +129,8 @@ func (t *tournament) fill(batch *row.Batch) error {
 	for first := t.first(); first != nil && len(batch.Data) < batchSize; first = t.first() {
 		// The batch was last read by another core. A store that waits for its line would hold up the next key's code.
 		prefetch(&batch.Data[:cap(batch.Data)][len(batch.Data)+batchLead])
-		batch.Append(first.row)
+		batch.Data = append(batch.Data, first.row()...)
+		batch.Ends = append(batch.Ends, uint32(len(batch.Data)))
 		if err := t.advance(); err != nil {
 			return err
 		}
@@ -147,14 +140,15 @@ func (t *tournament) fill(batch *row.Batch) error {
 
 // drainTo writes all the records to a partition of a run.
 func (t *tournament) drainTo(ctx context.Context, out *runWriter, partition int) error {
-	var keys [2][]byte // the writer looks back at one key, which its cursor overwrites
+	var records [2][]byte // the writer looks back at one key, which its cursor overwrites
 	for n := 0; t.first() != nil; n++ {
 		if n%1024 == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		first := t.first()
-		keys[n&1] = append(keys[n&1][:0], first.key...)
-		if err := out.add(partition, keys[n&1], first.row); err != nil {
+		record := slices.Grow(records[n&1][:0], len(first.key)+first.read-first.rowStart+keySlack)
+		records[n&1] = append(append(record, first.key...), first.row()...)
+		if err := out.add(partition, records[n&1], len(first.key)); err != nil {
 			return err
 		}
 		if err := t.advance(); err != nil {

@@ -14,19 +14,16 @@ import (
 // is a prefix of another. An encoder is not safe for concurrent use.
 type KeyEncoder struct {
 	parts []keyPart
-	// payloads holds the current row's values, up to the last one that the key needs.
-	payloads []span
+	// starts holds where the current row's values start, up to the last one that the key needs.
+	starts []int
 }
 
 type keyPart struct {
 	column int
 	kind   schema.Kind
-	// width is the size of a number in the key.
+	// width is the size of a number in the key, and 0 for text.
 	width int
 }
-
-// span locates a payload in its row. NULL starts at zero, where no payload can.
-type span struct{ start, end int }
 
 // NewKeyEncoder returns an encoder of the key made of the columns at these places.
 func NewKeyEncoder(columns []schema.Column, key []int) *KeyEncoder {
@@ -36,13 +33,15 @@ func NewKeyEncoder(columns []schema.Column, key []int) *KeyEncoder {
 		e.parts = append(e.parts, keyPart{column: column, kind: t.Kind, width: keyWidth(t.Kind)})
 	}
 	if len(key) > 0 {
-		e.payloads = make([]span, slices.Max(key)+1)
+		e.starts = make([]int, slices.Max(key)+1)
 	}
 	return e
 }
 
 func keyWidth(kind schema.Kind) int {
 	switch kind {
+	case schema.String, schema.Binary:
+		return 0
 	case schema.Boolean, schema.Byte:
 		return 1
 	case schema.Short:
@@ -60,26 +59,71 @@ func keyWidth(kind schema.Kind) int {
 func (e *KeyEncoder) Append(dst, row []byte) []byte {
 	e.locate(row)
 	for _, part := range e.parts {
-		at := e.payloads[part.column]
-		if at.start == 0 {
-			dst = append(dst, 0)
-			continue
+		value := row[e.starts[part.column]:]
+		size := int(value[0]) - 1
+		if cap(value) >= shortPart && cap(dst)-len(dst) >= shortPart && uint(size) <= shortText {
+			from, to := (*[shortPart]byte)(value[:shortPart]), (*[shortPart]byte)(dst[len(dst):cap(dst)])
+			if part.width == 0 && putShortText(to, from, size) {
+				dst = dst[:len(dst)+size+2]
+				continue
+			}
+			if uint(part.width-1) < 8 && part.kind != schema.Double {
+				number := int64(binary.LittleEndian.Uint64(from[1:])<<(uint(-8*size)&63)) >> (uint(-8*size) & 63)
+				to[0] = 1
+				binary.BigEndian.PutUint64(to[1:], orderedInt(number, part.width))
+				dst = dst[:len(dst)+1+part.width]
+				continue
+			}
 		}
-		dst = append(dst, 1)
-		payload := row[at.start:at.end]
-		switch part.kind {
-		case schema.String, schema.Binary:
-			dst = appendTerminated(dst, payload)
-		case schema.Double:
-			dst = binary.BigEndian.AppendUint64(dst, orderedBits(Float(payload)))
-		case schema.Decimal:
-			high, low := Int128(payload)
-			dst = binary.BigEndian.AppendUint64(appendOrderedInt(dst, high, 8), low)
-		default:
-			dst = appendOrderedInt(dst, Int(payload), part.width)
-		}
+		payload, _ := Next(value)
+		dst = part.append(dst, payload)
 	}
 	return dst
+}
+
+// A usual value goes into a key by copies of a fixed size, where both sides have room for shortPart bytes.
+const (
+	shortText = 24
+	shortPart = 1 + shortText + 1
+)
+
+// textMasks[n] has the top bit of each of the first n bytes.
+var textMasks = func() (masks [shortText + 1][shortText / 8]uint64) {
+	for n := range masks {
+		for i := range n {
+			masks[n][i/8] |= 0x80 << (i % 8 * 8)
+		}
+	}
+	return masks
+}()
+
+// putShortText is keyPart.append for a packed value, unless its text needs escapes.
+func putShortText(to, from *[shortPart]byte, size int) (ok bool) {
+	a, b, c := binary.LittleEndian.Uint64(from[1:]), binary.LittleEndian.Uint64(from[9:]), binary.LittleEndian.Uint64(from[17:])
+	masks := &textMasks[size]
+	binary.LittleEndian.PutUint64(to[1:], a)
+	binary.LittleEndian.PutUint64(to[9:], b)
+	binary.LittleEndian.PutUint64(to[17:], c)
+	to[0], to[1+size] = 1, 0
+	return belowTwo(a)&masks[0]|belowTwo(b)&masks[1]|belowTwo(c)&masks[2] == 0
+}
+
+func (part keyPart) append(dst, payload []byte) []byte {
+	if payload == nil {
+		return append(dst, 0)
+	}
+	dst = append(dst, 1)
+	switch part.kind {
+	case schema.String, schema.Binary:
+		return appendTerminated(dst, payload)
+	case schema.Double:
+		return binary.BigEndian.AppendUint64(dst, orderedBits(Float(payload)))
+	case schema.Decimal:
+		high, low := Int128(payload)
+		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, orderedInt(high, 8)), low)
+	default:
+		return binary.BigEndian.AppendUint64(dst, orderedInt(Int(payload), part.width))[:len(dst)+part.width]
+	}
 }
 
 // Leading returns the start of a key, which is the key of its first column alone.
@@ -87,7 +131,7 @@ func (e *KeyEncoder) Leading(key []byte) []byte {
 	switch part := e.parts[0]; {
 	case key[0] == 0:
 		return key[:1]
-	case part.kind == schema.String || part.kind == schema.Binary:
+	case part.width == 0:
 		return key[:bytes.IndexByte(key, 0)+1]
 	default:
 		return key[:1+part.width]
@@ -95,29 +139,31 @@ func (e *KeyEncoder) Leading(key []byte) []byte {
 }
 
 func (e *KeyEncoder) locate(row []byte) {
-	at := 0
-	for i := range e.payloads {
-		size, n := uint64(row[at]), 1
-		if size >= 0x80 {
-			size, n = binary.Uvarint(row[at:])
+	starts, at := e.starts, 0
+	for i := 1; i < len(starts); i++ {
+		// A first byte of 1 to 127 is the size of a whole value.
+		size := int(int8(row[at]))
+		if size <= 0 {
+			size = valueSize(row[at:])
 		}
-		at += n
-		if size == 0 {
-			e.payloads[i] = span{}
-			continue
+		at += size
+		starts[i] = at
+	}
+}
+
+// valueSize returns the bytes that the first value takes. It makes no call, so that a loop around it keeps its registers.
+func valueSize(values []byte) (size int) {
+	for i := 0; ; i++ {
+		if size |= int(values[i]&0x7f) << (7 * i & 63); values[i] < 0x80 {
+			return i + max(size, 1)
 		}
-		e.payloads[i] = span{at, at + int(size) - 1}
-		at += int(size) - 1
 	}
 }
 
 const signBit = 1 << 63
 
-// appendOrderedInt flips the sign bit, which puts negative numbers first.
-func appendOrderedInt(dst []byte, v int64, width int) []byte {
-	dst = binary.BigEndian.AppendUint64(dst, uint64(v)<<(uint(64-8*width)&63)^signBit)
-	return dst[:len(dst)-8+width]
-}
+// orderedInt moves a number of some bytes to the top of a word. It flips the sign bit, which puts negative numbers first.
+func orderedInt(v int64, width int) uint64 { return uint64(v)<<(uint(-8*width)&63) ^ signBit }
 
 func orderedBits(v float64) uint64 {
 	switch {
@@ -146,17 +192,16 @@ func appendTerminated(dst, text []byte) []byte {
 	return append(dst, 0)
 }
 
-// hasZeroOrOne tests eight bytes at a time: subtracting 2 sets a top bit that was clear only in such a byte.
+// belowTwo sets the top bit of the first byte of a word that is 0 or 1, and of none before it.
+func belowTwo(word uint64) uint64 { return (word - 0x0202020202020202) &^ word }
+
 func hasZeroOrOne(text []byte) bool {
 	if len(text) < 8 {
 		return slices.ContainsFunc(text, func(b byte) bool { return b <= 1 })
 	}
-	const twos, tops = 0x0202020202020202, 0x8080808080808080
-	word := binary.LittleEndian.Uint64(text[len(text)-8:])
-	found := (word - twos) &^ word
+	found := belowTwo(binary.LittleEndian.Uint64(text[len(text)-8:]))
 	for ; len(text) > 8; text = text[8:] {
-		word = binary.LittleEndian.Uint64(text)
-		found |= (word - twos) &^ word
+		found |= belowTwo(binary.LittleEndian.Uint64(text))
 	}
-	return found&tops != 0
+	return found&0x8080808080808080 != 0
 }

@@ -66,6 +66,24 @@ func checkOrder[T any](t *testing.T, kind schema.Kind, values *rapid.Generator[T
 	}))
 }
 
+// Spare capacity lets the encoder take shortcuts.
+func TestKeysDoNotDependOnSpareRoom(t *testing.T) {
+	columns := []schema.Column{{Type: schema.Type{Kind: schema.String}}, {Type: schema.Type{Kind: schema.Int}}, {Type: schema.Type{Kind: schema.Long}}}
+	encoder := row.NewKeyEncoder(columns, []int{2, 0, 1})
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SliceOfN(rapid.SampledFrom(append(bytes.Repeat([]byte{2, 'a', 0x80, 0x81}, 10), 0, 1)), 0, rapid.SampledFrom([]int{30, 300}).Draw(t, "most"))
+		values := row.AppendBytes(nil, text.Draw(t, "text"))
+		if rapid.Bool().Draw(t, "null") {
+			values = row.AppendNull(nil)
+		}
+		values = row.AppendInt(row.AppendInt(values, int64(rapid.Int32().Draw(t, "int"))), rapid.Int64().Draw(t, "long"))
+		roomy := append(slices.Clone(values), rapid.SliceOfN(rapid.Byte(), 40, 40).Draw(t, "after")...)[:len(values)]
+		if got, want := encoder.Append(make([]byte, 0, 1000), roomy), encoder.Append(nil, slices.Clip(values)); !bytes.Equal(got, want) {
+			t.Fatalf("got %x, want %x", got, want)
+		}
+	})
+}
+
 func TestKeysSortLikeTheirValues(t *testing.T) {
 	for kind, bits := range map[schema.Kind]int{schema.Byte: 8, schema.Short: 16, schema.Date: 32, schema.Timestamp: 64} {
 		checkOrder(t, kind, rapid.Int64Range(-1<<(bits-1), 1<<(bits-1)-1), cmp.Compare, row.AppendInt)

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/carbonload/carbonload/pkg/blockwriter/internal/encode"
-	"github.com/carbonload/carbonload/pkg/blockwriter/internal/unchecked"
+	"github.com/carbonload/carbonload/pkg/internal/unchecked"
 )
 
 const (
