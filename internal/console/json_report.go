@@ -23,6 +23,8 @@ type reportJSON struct {
 	Pruning     *pruningJSON      `json:"pruning,omitempty"`
 	CreateTable string            `json:"create_table,omitempty"`
 	Options     map[string]string `json:"options,omitempty"`
+	Folder      string            `json:"folder,omitempty"`
+	Next        []string          `json:"next_statements,omitempty"`
 	Message     string            `json:"message,omitempty"`
 	Seconds     float64           `json:"seconds"`
 	Warnings    []string          `json:"warnings"`
@@ -120,6 +122,8 @@ func reportJSONOf(report statement.Report) reportJSON {
 	case statement.Restored:
 		object.restoredJSON = &restoredJSON{outcome.Version, outcome.BlocksAdded, outcome.BlocksRemoved, count(outcome.RowsAdded)}
 		object.RowsRemoved = new(count(outcome.RowsRemoved))
+	case statement.Exported:
+		object.Folder, object.Next = outcome.Folder, outcome.Next
 	case statement.Suggested:
 		object.CreateTable, object.Options = outcome.CreateTable, outcome.Options
 	case statement.Explained:

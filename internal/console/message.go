@@ -28,6 +28,8 @@ func message(report statement.Report) string {
 		return fmt.Sprintf("%s is %q for the rest of the script, unless a statement or a table says otherwise.", strings.ToUpper(o.Option), o.Value)
 	case statement.Staged:
 		return fmt.Sprintf("Copied %s (%s) into the staging table %s.", spell.Count(o.Files, "file"), spell.Size(o.Bytes), report.Table)
+	case statement.Exported:
+		return "To open it in CarbonData, run: " + o.Next[0]
 	case statement.NotFound:
 		return fmt.Sprintf("%s %s does not exist.", capitalized(o.Kind), o.Name)
 	case statement.Using:

@@ -26,7 +26,12 @@ func (t *Text) loadSummary(report statement.Report) {
 		return
 	}
 	rows, took := spell.Count(result.RowsLoaded, "row"), durationText(report.Took)
+	exported, isExported := report.Outcome.(statement.Exported)
 	switch {
+	case isExported:
+		t.line("Exported %s to %s in %s.", rows, exported.Folder, took)
+	case report.DryRun && report.Statement == "EXPORT":
+		t.line("Dry run: %s would be exported. Nothing was written. Checked in %s.", rows, took)
 	case report.DryRun:
 		t.line("Dry run: %s would be loaded into %s. Nothing was written. Checked in %s.", rows, report.Table, took)
 	case result.Segment == "":

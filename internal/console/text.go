@@ -53,6 +53,13 @@ func (t *Text) suggestion(suggested statement.Suggested) {
 	}
 }
 
+func (t *Text) nextSteps(exported statement.Exported) {
+	for i, next := range exported.Next {
+		t.line("%s", []string{"To open it in CarbonData, run:", "Or, to add its rows to a table there that has the same columns and SORT_COLUMNS:"}[i])
+		t.line("  %s;", next)
+	}
+}
+
 func (t *Text) sql(text string) {
 	for line := range strings.Lines(text) {
 		t.line("%s", strings.TrimSuffix(line, "\n"))
@@ -74,9 +81,15 @@ func (t *Text) Done(report statement.Report) error {
 		}
 	}
 	t.grid = nil
-	if suggested, ok := report.Outcome.(statement.Suggested); ok {
-		t.suggestion(suggested)
-	} else if report.Outcome != nil {
+	switch outcome := report.Outcome.(type) {
+	case nil:
+	case statement.Suggested:
+		t.suggestion(outcome)
+	case statement.Exported:
+		t.loadSummary(report)
+		t.nextSteps(outcome)
+		return t.out.Flush()
+	default:
 		t.line("%s", message(report))
 	}
 	if report.Load != nil && report.Status != statement.AlreadyLoaded {

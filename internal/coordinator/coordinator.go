@@ -36,7 +36,7 @@ type Coordinator struct {
 	Log          *slog.Logger
 }
 
-// destination is the right to write blocks into a folder, and to commit them once. *table.Load is one.
+// destination is the right to write blocks into a folder, and to commit them once. *table.Load and *export.Folder are such.
 type destination interface {
 	// ID is unique, and safe in paths and NATS subjects.
 	ID() string
@@ -62,6 +62,8 @@ type job struct {
 	// listed holds the input as the store knows it: with each archive in place of its members, and without standard input.
 	listed []source.File
 
+	// export is Load.Export.
+	export string
 	// load is nil until begin is called.
 	load      destination
 	scheduler *scheduler.Scheduler
@@ -80,7 +82,7 @@ type job struct {
 
 // Load loads files into a table. It fails with table.ErrAlreadyLoaded if the label has been used.
 func (c *Coordinator) Load(ctx context.Context, load Load) (result Result, err error) {
-	j := &job{env: c, name: load.Name, table: load.Table, options: load.Options, started: time.Now()}
+	j := &job{env: c, name: load.Name, table: load.Table, export: load.Export, options: load.Options, started: time.Now()}
 	defer j.finish(ctx, &result)
 	if err = j.planLoad(ctx, load); err == nil && resumable(load) {
 		err = j.beginResumable(ctx)
@@ -116,15 +118,18 @@ func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.
 	return j.result, err
 }
 
+// location returns the folder that the blocks go to.
+func (j *job) location() string { return cmp.Or(j.export, j.table.Location) }
+
 // begin claims the job's work folder, unless it has one.
 func (j *job) begin(ctx context.Context) error {
 	if j.load != nil {
 		return nil
 	}
-	if !utf8.ValidString(j.table.Location) {
-		return failure.Usage.Errorf("the table's location %q is not UTF-8; rename the folder", j.table.Location)
+	if location := j.location(); !utf8.ValidString(location) {
+		return failure.Usage.Errorf("the table's location %q is not UTF-8; rename the folder", location)
 	}
-	load, err := j.table.Begin(ctx)
+	load, err := j.claim(ctx)
 	if err == nil {
 		j.load = load
 		j.env.Metrics.AddRunningLoads(1)
@@ -196,7 +201,7 @@ func (j *job) commit(ctx context.Context, edit table.Edit) (err error) {
 
 // makeBlocks is all that workers do for a job.
 func (j *job) makeBlocks(ctx context.Context) (err error) {
-	j.plan.Table, j.plan.WorkDir = j.table.Location, j.load.WorkDir()
+	j.plan.Table, j.plan.WorkDir = j.location(), j.load.WorkDir()
 	location := j.workFile("plan.json")
 	if err := task.Save(ctx, j.env.Store, location, &j.plan); err != nil {
 		return err

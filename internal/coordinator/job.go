@@ -9,11 +9,14 @@ import (
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// Load is one LOAD DATA or INSERT.
+// Load is one LOAD DATA, INSERT or EXPORT.
 type Load struct {
 	// Name is "database.table", for logs.
 	Name  string
 	Table *table.Snapshot
+	// Export, if set, is the location of a folder that takes the rows in CarbonData's own format. Table then only
+	// gives the columns and properties.
+	Export string
 	// Paths are the absolute locations of files, folders and globs.
 	Paths []string
 	// Listed, if not nil, are the files to take of those that Paths have. A load under SKIP_LOADED_FILES

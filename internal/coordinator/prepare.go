@@ -22,7 +22,7 @@ func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
 	err := j.planRows(load.Static, load.Query)
 	if j.plan.Input.Guess = load.Guess; err == nil {
-		err = cmp.Or(j.planBadRecords(), j.planUpsert(load))
+		err = cmp.Or(j.planBadRecords(), j.planUpsert(load), j.planExport())
 	}
 	if err == nil {
 		j.publishEarlierBadRecords(ctx) // the rerun of a load that was killed just after its commit ends at the label

@@ -30,7 +30,7 @@ func (j *job) verify(ctx context.Context) error {
 		return cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index))
 	})
 	err := pipeline.ForEach(len(j.blocks), pipeline.StorageCalls, func(i int) error {
-		location := j.table.Locate(j.blocks[i])
+		location := storage.Join(j.location(), j.blocks[i].Path)
 		info, err := j.env.Store.Stat(ctx, location)
 		if isGone(info, err, j.blocks[i].Size) {
 			return failure.Environment.Errorf("the block %q, which a worker wrote, is missing here or has another size; the coordinator and every worker must share the warehouse", location)

@@ -21,8 +21,8 @@ type blockFormat interface {
 	Close() error
 	// flush ends the current block. It returns the size, rows, pages and statistics of those finished since the last call.
 	flush() ([]table.Block, error)
-	// path places a block of the range within the table. The partition is a folder from table.PartitionOf, or empty.
-	path(partition string, index int) string
+	// path places a block of the range and of the present partition within the table.
+	path(index int) string
 }
 
 // blocks writes one range's rows into the table's folders.
@@ -54,12 +54,16 @@ type blocks struct {
 func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64) (*blocks, error) {
 	b := &blocks{x: x, rangeNumber: rangeNumber, ctx: ctx, closing: pipeline.Background{Width: pipeline.StorageCalls}}
 	var err error
-	b.writer, err = b.newParquet(memory)
+	if x.plan.ExportStamp != 0 {
+		b.writer, err = b.newCarbon(memory)
+	} else {
+		b.writer, err = b.newParquet(memory)
+	}
 	return b, err
 }
 
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
-	relative := b.writer.path(b.folder, b.kept.Blocks+len(b.finished)+len(b.paths))
+	relative := b.writer.path(b.kept.Blocks + len(b.finished) + len(b.paths))
 	b.paths = append(b.paths, relative)
 	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
 		b.x.env.Metrics.AddWritten(0, size)

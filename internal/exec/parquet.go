@@ -27,9 +27,9 @@ func (b *blocks) newParquet(memory int64) (blockFormat, error) {
 	return parquetFormat{writer, b}, err
 }
 
-func (f parquetFormat) path(partition string, index int) string {
+func (f parquetFormat) path(index int) string {
 	attempt := f.of.x.attempt
-	return loaddir.BlockPath(partition, cmp.Or(f.of.x.plan.Load, attempt.task.Load), f.of.rangeNumber, index, attempt.id)
+	return loaddir.BlockPath(f.of.folder, cmp.Or(f.of.x.plan.Load, attempt.task.Load), f.of.rangeNumber, index, attempt.id)
 }
 
 func (f parquetFormat) flush() (blocks []table.Block, err error) {

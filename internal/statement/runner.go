@@ -119,7 +119,7 @@ func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 	switch statement.(type) {
 	case *ddl.Load:
 		report.Load = &coordinator.Result{}
-	case *ddl.Insert, *ddl.CreateTableAs:
+	case *ddl.Insert, *ddl.CreateTableAs, *ddl.Export:
 		report.Load, report.Filters = &coordinator.Result{}, true
 	}
 	if report.Err = context.Cause(ctx); report.Err == nil {
@@ -174,6 +174,8 @@ func (s *script) dispatch(ctx context.Context, statement ddl.Statement, report *
 		return s.set(statement, report)
 	case *ddl.Insert:
 		return s.insert(ctx, statement, report)
+	case *ddl.Export:
+		return s.export(ctx, statement, report)
 	case *ddl.DescribeSource:
 		return s.describeSource(ctx, statement, report)
 	case *ddl.DropTable:

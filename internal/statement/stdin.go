@@ -37,6 +37,8 @@ func pathsOf(statement ddl.Statement) []string {
 		return statement.Paths
 	case *ddl.CreateTableAs:
 		return pathsOf(statement.Insert)
+	case *ddl.Export:
+		return pathsOf(statement.Insert)
 	case *ddl.Explain:
 		from = statement.Select.From
 	case *ddl.Select:

@@ -31,6 +31,9 @@ type Plan struct {
 	// Omit, if set, names rows of the Files that are read and left out.
 	Omit *Omissions `json:"omit,omitempty"`
 
+	// ExportStamp is set if the blocks are to be in CarbonData's own format. Table is then the folder of the export.
+	ExportStamp int64 `json:"export_stamp,omitempty"`
+
 	// SortKey orders the rows of a range, and RangeKey decides which one
 	// they go to. Both hold places in Input.Columns, and either may be empty.
 	SortKey  []int `json:"sort_key"`

@@ -62,6 +62,7 @@ var statementRules = []struct {
 	{"LOAD DATA", (*parser).load},
 	{"INSERT INTO", func(p *parser) Statement { return p.insert(false) }},
 	{"INSERT OVERWRITE", func(p *parser) Statement { return p.insert(true) }},
+	{"EXPORT TABLE", (*parser).export},
 	{"ALTER TABLE", (*parser).alterTable},
 	{"DROP TABLE", (*parser).dropTable},
 	{"DROP VIEW", (*parser).dropView},

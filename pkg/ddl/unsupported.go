@@ -60,7 +60,7 @@ var unsupportedStatements = []unsupported{
 	lacking("use ALTER TABLE ... COMPACT", "OPTIMIZE"),
 	lacking("a database is only a folder of tables", "ALTER DATABASE", "ALTER SCHEMA"),
 	lacking("access follows the file system's permissions", "GRANT", "REVOKE"),
-	lacking(useAnEngine, "WITH", "EXPORT", "CREATE FUNCTION", "DROP FUNCTION", "SHOW FUNCTIONS"),
+	lacking(useAnEngine, "WITH", "CREATE FUNCTION", "DROP FUNCTION", "SHOW FUNCTIONS"),
 }
 
 var unsupportedTemporaries = []unsupported{lacking("only the built-in functions can be called", "FUNCTION", "MACRO")}

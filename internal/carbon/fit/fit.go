@@ -4,17 +4,17 @@ package fit
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/carbonload/carbonload/internal/carbon/format"
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
 const (
-	// nullText is stored in place of a NULL string.
-	nullText = "@NU#LL$!"
-	// nullPartition names the partition of NULL.
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
+	// NullPartition stands for NULL in the name of a partition.
+	NullPartition = "__HIVE_DEFAULT_PARTITION__"
 	// maxStringBytes is the limit of a string that is not a long one.
 	maxStringBytes = 32000
 )
@@ -99,7 +99,7 @@ var reasons = [...]string{
 }
 
 func (c *column) check(payload []byte) flaw {
-	if c.partition && string(payload) == nullPartition {
+	if c.partition && string(payload) == NullPartition {
 		return nullAsText
 	}
 	return check(&c.Type, payload, c.long)
@@ -108,7 +108,7 @@ func (c *column) check(payload []byte) flaw {
 // check takes the payload of a value that is not NULL.
 func check(t *schema.Type, payload []byte, long bool) flaw {
 	switch kind := t.Kind; {
-	case kind == schema.String && string(payload) == nullText:
+	case kind == schema.String && string(payload) == format.NullText:
 		return nullAsText
 	case kind == schema.String && len(payload) > maxStringBytes && !long:
 		return longString
@@ -133,9 +133,27 @@ func check(t *schema.Type, payload []byte, long bool) flaw {
 	return fits
 }
 
+// excerpt spells the innermost part of a value that has its flaw.
+func excerpt(t *schema.Type, payload []byte, found flaw) string {
+	for i, rest := 0, payload; len(t.Fields) > 0 && len(rest) > 0; i++ {
+		var part []byte
+		partType := &t.Fields[i%len(t.Fields)].Type
+		if part, rest = row.Next(rest); part != nil && check(partType, part, false) == found {
+			return excerpt(partType, part, found)
+		}
+	}
+	switch t.Kind {
+	case schema.Array:
+		return "[NULL]"
+	case schema.Struct:
+		return "{NULL" + strings.Repeat(", NULL", len(t.Fields)-1) + "}"
+	}
+	return value.Excerpt([]byte(value.Text(*t, payload)))
+}
+
 func (c *column) explain(found flaw, payload []byte) *Fault {
-	text := value.Text(c.Type, payload)
-	fault := &Fault{Column: c.Name, Value: value.Excerpt([]byte(text)), Reason: reasons[found]}
+	text := excerpt(&c.Type, payload, found)
+	fault := &Fault{Column: c.Name, Value: text, Reason: reasons[found]}
 	const inQuery = "in AS SELECT, write "
 	switch {
 	case c.Type.Kind.Complex():

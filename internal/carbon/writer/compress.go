@@ -1,0 +1,50 @@
+package writer
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/carbonload/carbonload/pkg/schema"
+)
+
+// compressor holds what one goroutine needs to compress.
+type compressor struct {
+	buffer []byte
+	gzip   *gzip.Writer
+	zstd   *zstd.Encoder
+}
+
+var compressors = sync.Pool{New: func() any { return new(compressor) }}
+
+// compress returns a new slice. Nothing here can fail: the options are fixed, and the output is memory.
+func compress(codec schema.Compressor, data []byte) []byte {
+	c := compressors.Get().(*compressor)
+	defer compressors.Put(c)
+	switch codec {
+	case schema.Gzip:
+		if c.gzip == nil {
+			c.gzip = gzip.NewWriter(nil)
+		}
+		out := bytes.NewBuffer(c.buffer[:0])
+		c.gzip.Reset(out)
+		_, _ = c.gzip.Write(data)
+		_ = c.gzip.Close()
+		c.buffer = out.Bytes()
+	case schema.Zstd:
+		if c.zstd == nil { // CarbonData needs each frame to state its size, which a single segment always does.
+			c.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20),
+				zstd.WithEncoderCRC(false), zstd.WithZeroFrames(true), zstd.WithSingleSegment(true))
+		}
+		c.buffer = c.zstd.EncodeAll(data, c.buffer[:0])
+	default:
+		c.buffer = s2.EncodeSnappyBetter(c.buffer[:cap(c.buffer)], data)
+	}
+	return bytes.Clone(c.buffer)
+}
+
+// compressedBound returns the most that any compressor makes of so many bytes.
+func compressedBound(size int) int64 { return int64(size + size/6 + 64) }
