@@ -68,7 +68,7 @@ func parse[S ddl.Statement](t *testing.T, sql string) S {
 // newRig makes a table from what follows the name in CREATE TABLE.
 func newRig(t *testing.T, definition string, with resources) *rig {
 	t.Helper()
-	r := &rig{t: t, location: filepath.Join(t.TempDir(), "t")}
+	r := &rig{t: t, location: filepath.Join(t.TempDir(), "default", "t")}
 	must(t, table.Create(t.Context(), stores.New(), r.location, parse[*ddl.CreateTable](t, "CREATE TABLE t "+definition).Definition))
 	conn, err := nats.Embed(t.Context(), t.TempDir())
 	must(t, err)
