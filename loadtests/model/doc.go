@@ -4,5 +4,6 @@
 //
 //	go test -tags integration ./loadtests/model -seeds 40 -steps 200 -timeout 2h
 //
+// With -released PATH, the coordinator of an earlier release works on the same table.
 // A seed fixes the statements and the moments aimed at, but not how the processes interleave.
 package model

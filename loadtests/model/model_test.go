@@ -29,6 +29,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed")
 	seeds     = flag.Uint64("seeds", 4, "how many seeds to run")
 	steps     = flag.Int("steps", 40, "the steps for each seed")
+	released  = flag.String("released", "", "the coordinator of an earlier release, which then runs most of the statements that it knows")
 )
 
 func TestMain(m *testing.M) { os.Exit(testbed.Main(m)) }
@@ -135,6 +136,12 @@ type attempt struct {
 func (r *run) start(s statement) *attempt {
 	command := testbed.Command("coordinator", "run", "--json", "--warehouse", filepath.Join(r.folder, "warehouse"),
 		"--scratch", r.folder, "--split-size", "1KiB", "-e", s.sql)
+	if s.inFirstRelease && *released != "" && !r.oneIn(4) {
+		command.Path = *released
+		r.seen["by the release"]++
+	} else {
+		s.inFirstRelease = false
+	}
 	return &attempt{statement: s, process: testbed.Start(r.t, command)}
 }
 
@@ -146,6 +153,9 @@ func (r *run) finish(attempts ...*attempt) []*attempt {
 				decoder.UseNumber()
 				testbed.Must(r.t, decoder.Decode(&a.printed))
 			}
+		}
+		if a.inFirstRelease && strings.Contains(fmt.Sprint(a.printed["error"]), "conflict") {
+			a.printed["error_code"] = "conflict" // It has no codes.
 		}
 		if a.printed == nil && !a.killed {
 			r.t.Fatalf("%s printed no result:\n%s", a.sql, a.process.Output())
@@ -261,7 +271,7 @@ func explain(s state, attempts []*attempt, raced bool, observed string) (state, 
 
 func (a *attempt) hasPrinted(says report) bool {
 	for field, value := range says {
-		if fmt.Sprint(a.printed[field]) != fmt.Sprint(value) {
+		if fmt.Sprint(a.printed[field]) != fmt.Sprint(value) && (field != "rows_removed" || !a.inFirstRelease) {
 			return false
 		}
 	}

@@ -29,6 +29,8 @@ type statement struct {
 	mayBeGone func() bool
 	// rerun says that a scheduler would run it again after a kill.
 	rerun bool
+	// inFirstRelease says that every release can run it.
+	inFirstRelease bool
 }
 
 func pick[T any](random *rand.Rand, items ...T) T { return items[random.IntN(len(items))] }
@@ -46,7 +48,11 @@ func (r *run) createTable() string {
 
 // draw returns any statement. The files that it reads stay as they are until the next step.
 func (r *run) draw() statement {
-	switch n := r.IntN(40); {
+	n := r.IntN(40)
+	if *released != "" && r.oneIn(4) {
+		n = pick(r.Rand, 33, 39) // A compaction or a clean-up is where it could do the most harm.
+	}
+	switch {
 	case n < 9:
 		return r.loadNewFiles()
 	case n < 21:
@@ -62,12 +68,12 @@ func (r *run) draw() statement {
 		p := pick(r.Rand, partitions...)
 		return statement{sql: "ALTER TABLE t DROP IF EXISTS PARTITION (p='" + p + "')", effect: deleting(func(row record) bool { return row.P == p })}
 	case n < 34:
-		return statement{sql: "ALTER TABLE t COMPACT " + pick(r.Rand, "'MINOR'", "'MAJOR'"), effect: noEffect}
+		return statement{sql: "ALTER TABLE t COMPACT " + pick(r.Rand, "'MINOR'", "'MAJOR'"), effect: noEffect, inFirstRelease: true}
 	case n < 39:
 		return r.restore()
 	default:
 		r.cleanedAt = len(r.past)
-		return statement{sql: "CLEAN FILES FOR TABLE t OPTIONS ('force'='true')", effect: noEffect}
+		return statement{sql: "CLEAN FILES FOR TABLE t OPTIONS ('force'='true')", effect: noEffect, inFirstRelease: true}
 	}
 }
 
@@ -159,7 +165,10 @@ func (r *run) loadStatement(l load, path string, options ...string) statement {
 			sql = strings.Replace(sql, " INTO ", " OVERWRITE ", 1)
 		}
 	}
-	return statement{sql: sql + " OPTIONS (" + strings.Join(options, ", ") + ")", effect: l.apply, rerun: l.label != "" || l.skipLoaded}
+	return statement{
+		sql: sql + " OPTIONS (" + strings.Join(options, ", ") + ")", effect: l.apply, rerun: l.label != "" || l.skipLoaded,
+		inFirstRelease: !byInsert && !l.upsert && !l.skipLoaded && l.label == "" && l.minRows == 0,
+	}
 }
 
 func (r *run) condition() (sql string, matches func(record) bool) {
