@@ -94,7 +94,7 @@ func TestRecordedValuesAreServed(t *testing.T) {
 
 func TestEveryKindOfTaskStartsAtZero(t *testing.T) {
 	text := scrape(t, metrics.New("worker", "test"))
-	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check"} {
+	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check", "keys", "filter", "resolve"} {
 		wantLines(t, text,
 			fmt.Sprintf(`carbonload_tasks_total{kind=%q,outcome="success"} 0`, kind),
 			fmt.Sprintf(`carbonload_task_retries_total{kind=%q} 0`, kind),
@@ -134,7 +134,7 @@ func TestLabelsAreBounded(t *testing.T) {
 	}
 	callers.Wait()
 	text := scrape(t, m)
-	if kinds := strings.Count(text, "\ncarbonload_task_retries_total{"); kinds > 40 {
+	if kinds := strings.Count(text, "\ncarbonload_task_retries_total{"); kinds > 50 {
 		t.Errorf("%d kinds have a series", kinds)
 	}
 	wantLines(t, text, `carbonload_loads_total{status="failed",table="other"} 200`)
