@@ -92,6 +92,9 @@ func cleanedMessage(cleaned statement.Cleaned, dryRun bool) string {
 		verb = "Dry run: would delete"
 	}
 	text := fmt.Sprintf("%s %s (%s).", verb, spell.Count(cleaned.Files, "file"), spell.Size(cleaned.Bytes))
+	if cleaned.Uploads > 0 {
+		text = fmt.Sprintf("%s and %s.", strings.TrimSuffix(text, "."), spell.Count(cleaned.Uploads, "unfinished upload"))
+	}
 	if cleaned.RetainedFiles > 0 {
 		text += fmt.Sprintf(" Files removed from the table in the last %s stay for its readers, unless 'force'='true'.", periodText(cleaned.Retention))
 	}

@@ -56,39 +56,23 @@ func (l *listings) fetch(wanted ...listing) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	found := make([][]storage.Entry, len(wanted))
+	found, trees := make([][]storage.Entry, len(wanted)), make([]storage.Tree, len(wanted))
 	err := pipeline.ForEach(len(wanted), storage.Width(l.store, wanted[0].folder), func(i int) (err error) {
 		objects, _ := storage.ObjectsAt(l.store, wanted[i].folder)
-		found[i], err = objects.ListPrefix(l.ctx, wanted[i].folder, wanted[i].prefix, wanted[i].deep)
+		if wanted[i].deep {
+			trees[i], err = storage.ListTree(l.ctx, objects, wanted[i].folder)
+		} else {
+			found[i], err = objects.ListPrefix(l.ctx, wanted[i].folder, wanted[i].prefix, false)
+		}
 		return err
 	})
 	for i := 0; i < len(wanted) && err == nil; i++ {
-		if wanted[i].deep {
-			l.addTree(wanted[i].folder, found[i])
-		} else {
-			l.known[wanted[i]] = found[i]
+		l.known[wanted[i]] = found[i]
+		for folder, entries := range trees[i] {
+			l.known[listing{folder: folder, deep: true}] = entries
 		}
 	}
 	return err
-}
-
-// addTree sorts files, which are named by their paths from a folder and in that order, into the folders that hold them.
-func (l *listings) addTree(folder string, files []storage.Entry) {
-	var entries []storage.Entry
-	for len(files) > 0 {
-		name, _, below := strings.Cut(files[0].Name, "/")
-		if !below {
-			entries, files = append(entries, files[0]), files[1:]
-			continue
-		}
-		count := 0
-		for ; count < len(files) && strings.HasPrefix(files[count].Name, name+"/"); count++ {
-			files[count].Name = files[count].Name[len(name)+1:]
-		}
-		l.addTree(storage.Join(folder, name), files[:count])
-		entries, files = append(entries, storage.Entry{Name: name, IsDir: true}), files[count:]
-	}
-	l.known[listing{folder: folder, deep: true}] = entries
 }
 
 // fixedPrefix returns how every name that a segment of a glob matches must start.

@@ -43,8 +43,11 @@ func (s *script) cleanFiles(ctx context.Context, clean *ddl.CleanFiles, report *
 		s.warn(report, fmt.Sprintf("the work of a stopped load with the label %.100q is kept for a rerun until %s UTC; 'stale_inprogress'='true' deletes it now",
 			load.Label, load.Until.UTC().Format(time.DateTime)))
 	}
+	if cleaned.UploadsErr != nil {
+		s.warn(report, fmt.Sprintf("unfinished uploads may be left: %v", cleaned.UploadsErr))
+	}
 	report.committed = !clean.DryRun && len(cleaned.Files)+len(cleaned.DeadLoads) > 0
-	report.Outcome = Cleaned{Files: len(cleaned.Files), Bytes: cleaned.Bytes, RetainedFiles: cleaned.RetainedFiles, Retention: cleaned.Retention}
+	report.Outcome = Cleaned{Files: len(cleaned.Files), Bytes: cleaned.Bytes, RetainedFiles: cleaned.RetainedFiles, Retention: cleaned.Retention, Uploads: cleaned.Uploads}
 	if !clean.Statistics && !clean.DryRun {
 		return nil
 	}

@@ -122,8 +122,10 @@ type SegmentsDeleted struct{ IDs []string }
 
 // Cleaned is the outcome of CLEAN FILES.
 type Cleaned struct {
-	Files int
-	Bytes int64
+	// Uploads counts the unfinished ones, in a store of objects.
+	Uploads int
+	Files   int
+	Bytes   int64
 	// RetainedFiles were removed from the table less than Retention ago.
 	RetainedFiles int
 	Retention     time.Duration

@@ -147,6 +147,9 @@ func (l *Load) Close(ctx context.Context) error {
 }
 
 func (l *Load) removeLeftovers(ctx context.Context) error {
+	var aborting sync.WaitGroup
+	defer aborting.Wait()
+	aborting.Go(func() { l.tree.AbortUploads(ctx, func(id string) bool { return id == l.id }) })
 	partitions, listErr := l.partitionsWritten(ctx)
 	keep := loaddir.PathSet{}
 	for _, block := range l.kept {

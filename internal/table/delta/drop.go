@@ -81,25 +81,31 @@ func (l Log) RemoveDropped(ctx context.Context) error {
 }
 
 // removeAllBut deletes checkpoints and the like, and then commits, oldest first, as withdrawIfStray expects.
+// A batch has no order, but a stray commit that finds the one before it during a batch is there for the second pass.
 func (l Log) removeAllBut(ctx context.Context, spared int64) error {
 	entries, err := l.entries(ctx)
 	if err != nil || !slices.ContainsFunc(entries, func(e storage.Entry) bool { return e.Name == CommitName(spared) }) {
 		return err
 	}
-	var others, commits []string
+	var folders, others, commits []string
 	for _, entry := range entries {
 		version, suffix, versioned := splitName(entry.Name)
 		oldMark := strings.HasPrefix(entry.Name, ".") && strings.HasSuffix(entry.Name, dropMarkSuffix) && entry.Name != dropMarkName(spared)
 		if versioned && suffix == "json" && version != spared {
 			commits = append(commits, entry.Name)
+		} else if entry.IsDir && auxiliaryName.MatchString(entry.Name) {
+			folders = append(folders, entry.Name)
 		} else if oldMark || auxiliaryName.MatchString(entry.Name) {
 			others = append(others, entry.Name)
 		}
 	}
-	for _, name := range append(others, commits...) {
+	for _, name := range folders {
 		if err := l.Store.RemoveAll(ctx, l.locate(name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	if err := storage.RemoveFiles(ctx, l.Store, l.locate(""), others); err != nil {
+		return err
+	}
+	return storage.RemoveFiles(ctx, l.Store, l.locate(""), commits)
 }

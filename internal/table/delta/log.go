@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 )
 
@@ -73,6 +74,9 @@ func (l Log) replay(ctx context.Context, files listing) (*State, error) {
 		checkpointErr = errors.Join(checkpointErr, err)
 	}
 	current.checkpoint = max(0, files.newestCheckpoint)
+	if err := l.readCommits(ctx, current.Version, files.newest, current.advance); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	if err := l.readCommitsAfter(ctx, current.Version, current.advance); err != nil {
 		return nil, err
 	}
@@ -120,14 +124,34 @@ func (l Log) Refresh(ctx context.Context, old *State) (*State, error) {
 // It fails with fs.ErrNotExist if another engine has expired some of those commits.
 func (l Log) ActionsBetween(ctx context.Context, from, to *State) ([]Action, error) {
 	var all []Action
-	for version := from.Version + 1; version <= to.Version; version++ {
-		_, actions, err := l.readCommit(ctx, version)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, actions...)
+	if err := l.readCommits(ctx, from.Version, to.Version, func(_ []byte, actions []Action) { all = append(all, actions...) }); err != nil {
+		return nil, err
 	}
 	return all, nil
+}
+
+// readCommits visits in order the commits after one version and up to another. From a store of objects it reads many at once.
+func (l Log) readCommits(ctx context.Context, after, last int64, visit func(data []byte, actions []Action)) error {
+	type commit struct {
+		data    []byte
+		actions []Action
+	}
+	limits := pipeline.Limits{Width: 1}
+	if l.Store.Capabilities(l.Table).Objects {
+		limits = pipeline.Limits{Width: checkpointInterval, Depth: 1}
+	}
+	commits := pipeline.Ordered(ctx, int(max(0, last-after)), limits, func(ctx context.Context, i int, emit func(commit) error) error {
+		data, actions, err := l.readCommit(ctx, after+1+int64(i))
+		if err != nil {
+			return err
+		}
+		return emit(commit{data, actions})
+	})
+	defer commits.Close()
+	return commits.Each(func(c commit) error {
+		visit(c.data, c.actions)
+		return nil
+	})
 }
 
 // readCommitsAfter asks for each next version by name, since a listing made during commits may have gaps.

@@ -51,6 +51,9 @@ type Report struct {
 	RunningLoads []string
 	// Resumable holds the stopped loads that were left alone for loaddir.ResumeGrace.
 	Resumable []Resumable
+	// Uploads counts the unfinished uploads that were aborted. UploadsErr is why that could not be done, which stops nothing else.
+	Uploads    int
+	UploadsErr error
 }
 
 // Clean deletes the blocks removed longer ago than the retention time, and the leftovers of killed loads.
@@ -70,7 +73,21 @@ func Clean(ctx context.Context, store storage.Store, snapshot *table.Snapshot, o
 	if err == nil {
 		err = c.remove(ctx, func(string) bool { return true })
 	}
+	if err == nil {
+		c.abortUploads(ctx)
+	}
 	return c.report, err
+}
+
+// abortUploads takes those of resumable loads too, since a rerun finishes no upload but its own.
+func (c *cleaner) abortUploads(ctx context.Context) {
+	dead := c.uploads.Of(func(id string) bool { return !slices.Contains(c.running, id) })
+	if c.report.UploadsErr = c.uploadsErr; c.uploadsErr == nil && !c.options.DryRun {
+		c.report.UploadsErr = storage.AbortUploads(ctx, c.tree.Store, dead)
+	}
+	if c.report.UploadsErr == nil {
+		c.report.Uploads = len(dead)
+	}
 }
 
 // cleaner is one run of Clean.
@@ -84,6 +101,8 @@ type cleaner struct {
 	running     []string
 	resumable   []Resumable
 	tempFiles   []string
+	uploads     loaddir.Uploads
+	uploadsErr  error
 	// lists are those of loaded files, and strays those among them that no commit names.
 	lists, strays []ledger.Stored
 	// sizes holds those of the files that have been measured, which may be gone by now.
@@ -97,6 +116,7 @@ type cleaner struct {
 // survey looks at storage. The order matters: a load makes its work folder before any block and removes it
 // after its commit, so each load whose blocks are seen either has a work folder or is already in the log.
 func (c *cleaner) survey(ctx context.Context, snapshot *table.Snapshot) (err error) {
+	c.uploads, c.uploadsErr = c.tree.Uploads(ctx)
 	if c.tempFiles, err = delta.Log(c.tree).TempFiles(ctx); err != nil {
 		return err
 	}
@@ -200,13 +220,9 @@ func (c *cleaner) remove(ctx context.Context, mayLoseBlocks func(loadID string) 
 	if err != nil || c.options.DryRun {
 		return err
 	}
-	for _, folder := range c.folders {
-		if !mayLoseBlocks(folder.LoadID) {
-			continue
-		}
-		if err := c.tree.Sweep(ctx, folder, func(file string) bool { return doomed[file] }); err != nil {
-			return err
-		}
+	folders := slices.DeleteFunc(slices.Clone(c.folders), func(f loaddir.BlockFolder) bool { return !mayLoseBlocks(f.LoadID) })
+	if err := c.tree.Sweep(ctx, folders, func(file string) bool { return doomed[file] }); err != nil {
+		return err
 	}
 	files := slices.Clone(c.tempFiles)
 	for _, list := range c.strays {
@@ -214,10 +230,8 @@ func (c *cleaner) remove(ctx context.Context, mayLoseBlocks func(loadID string) 
 			files = append(files, list.Path)
 		}
 	}
-	for _, file := range files {
-		if err := c.tree.Store.Remove(ctx, c.tree.Locate(file)); err != nil {
-			return err
-		}
+	if err := storage.RemoveFiles(ctx, c.tree.Store, c.tree.Table, files); err != nil {
+		return err
 	}
 	for _, id := range c.workFolders {
 		if err := c.tree.RemoveManifest(ctx, id); err != nil {
@@ -229,15 +243,27 @@ func (c *cleaner) remove(ctx context.Context, mayLoseBlocks func(loadID string) 
 
 // measure adds up the report's files, and returns them as a set.
 func (c *cleaner) measure(ctx context.Context) (map[string]bool, error) {
-	files := make(map[string]bool, len(c.report.Files))
+	var unmeasured, locations []string
 	for _, file := range c.report.Files {
 		if _, measured := c.sizes[file]; !measured {
-			info, err := c.tree.Store.Stat(ctx, c.tree.Locate(file))
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, err
-			}
-			c.sizes[file] = info.Size
+			unmeasured, locations = append(unmeasured, file), append(locations, c.tree.Locate(file))
 		}
+	}
+	sizes := make([]int64, len(locations))
+	err := storage.StatAll(ctx, c.tree.Store, locations, func(i int, info storage.Info, err error) error {
+		if sizes[i] = info.Size; errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range unmeasured {
+		c.sizes[file] = sizes[i]
+	}
+	files := make(map[string]bool, len(c.report.Files))
+	for _, file := range c.report.Files {
 		files[file] = true
 		c.report.Bytes += c.sizes[file]
 	}

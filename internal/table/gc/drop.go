@@ -3,7 +3,6 @@ package gc
 import (
 	"context"
 
-	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/delta"
@@ -46,17 +45,21 @@ func removeLoads(ctx context.Context, tree loaddir.Tree) error {
 	if _, dropped, err := delta.Log(tree).Dropped(ctx); !dropped {
 		return err
 	}
+	tree.AbortUploads(ctx, func(string) bool { return true })
+	blocks := map[string]bool{}
 	for _, folder := range folders {
-		blocks := map[string]bool{}
 		for _, file := range folder.Blocks() {
 			blocks[file] = true
 		}
-		if err := tree.Sweep(ctx, folder, func(file string) bool { return blocks[file] }); err != nil {
-			return err
-		}
 	}
-	err = pipeline.ForEach(len(lists), pipeline.StorageCalls, func(i int) error { return tree.Store.Remove(ctx, tree.Locate(lists[i].Path)) })
-	if err != nil {
+	if err := tree.Sweep(ctx, folders, func(file string) bool { return blocks[file] }); err != nil {
+		return err
+	}
+	listFiles := make([]string, len(lists))
+	for i, list := range lists {
+		listFiles[i] = list.Path
+	}
+	if err := storage.RemoveFiles(ctx, tree.Store, tree.Table, listFiles); err != nil {
 		return err
 	}
 	return tree.RemoveWork(ctx, working...)

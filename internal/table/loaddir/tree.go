@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table/delta"
 )
@@ -60,12 +61,13 @@ func (t Tree) RemoveWork(ctx context.Context, loadIDs ...string) error {
 // RemoveRuns deletes a load's runs. That is always safe, since a run that is missed is made again.
 func (t Tree) RemoveRuns(ctx context.Context, loadID string) error {
 	entries, err := t.list(ctx, path.Join(WorkRoot, loadID))
+	var runs []string
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name, ".run") {
-			err = errors.Join(err, t.Store.Remove(ctx, storage.Join(t.WorkDir(loadID), entry.Name)))
+			runs = append(runs, entry.Name)
 		}
 	}
-	return err
+	return errors.Join(err, storage.RemoveFiles(ctx, t.Store, t.WorkDir(loadID), runs))
 }
 
 // RemoveIfEmpty deletes, in order, those of these folders that hold nothing.
@@ -87,16 +89,29 @@ func (t Tree) Partitions(ctx context.Context, depth int) (folders []string, err 
 		return []string{""}, nil
 	}
 	parents, err := t.Partitions(ctx, depth-1)
-	for _, parent := range parents {
-		entries, listErr := t.list(ctx, parent)
-		err = errors.Join(err, listErr)
-		for _, entry := range entries {
+	listed, listErr := t.listEach(ctx, parents)
+	for i, parent := range parents {
+		for _, entry := range listed[i] {
 			if isPartitionFolder(entry) {
 				folders = append(folders, path.Join(parent, entry.Name))
 			}
 		}
 	}
-	return folders, err
+	return folders, errors.Join(err, listErr)
+}
+
+// listEach lists many folders at once, and goes on after an error. Only one that is missing, or has failed, gives nil.
+func (t Tree) listEach(ctx context.Context, folders []string) ([][]storage.Entry, error) {
+	listed, errs := make([][]storage.Entry, len(folders)), make([]error, len(folders))
+	err := pipeline.ForEach(len(folders), storage.Width(t.Store, t.Table), func(i int) error {
+		if entries, err := t.Store.List(ctx, t.Locate(folders[i])); err == nil {
+			listed[i] = append([]storage.Entry{}, entries...)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			errs[i] = err
+		}
+		return nil
+	})
+	return listed, errors.Join(append(errs, err)...)
 }
 
 // BlockFolder is one load's folder in one partition, as it was when it was listed.
@@ -127,7 +142,10 @@ func (t Tree) readBlockFolder(ctx context.Context, partition, loadID string) (fo
 }
 
 // BlockFolders returns the block folders of all loads.
-func (t Tree) BlockFolders(ctx context.Context) ([]BlockFolder, error) {
+func (t Tree) BlockFolders(ctx context.Context) (_ []BlockFolder, err error) {
+	if t.Store, err = storage.ForWalking(ctx, t.Store, t.Table); err != nil {
+		return nil, err
+	}
 	return t.appendBlockFolders(ctx, nil, "")
 }
 
@@ -153,20 +171,44 @@ func (t Tree) appendBlockFolders(ctx context.Context, folders []BlockFolder, par
 
 // RemoveBlocks deletes all but the files to keep from a load's block folders in these partitions. It goes on after an error.
 func (t Tree) RemoveBlocks(ctx context.Context, loadID string, partitions []string, keep PathSet) error {
-	var errs []error
-	for _, partition := range partitions {
-		folder, err := t.readBlockFolder(ctx, partition, loadID)
-		if err == nil {
-			errs = append(errs, t.Sweep(ctx, folder, func(file string) bool { return !keep.Has(file) }))
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			errs = append(errs, err)
+	paths := make([]string, len(partitions))
+	for i, partition := range partitions {
+		paths[i] = path.Join(partition, blockFolderPrefix+loadID)
+	}
+	listed, err := t.listEach(ctx, paths)
+	var folders []BlockFolder
+	for i, entries := range listed {
+		if entries != nil {
+			folders = append(folders, BlockFolder{loadID, paths[i], entries})
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(err, t.Sweep(ctx, folders, func(file string) bool { return !keep.Has(file) }))
 }
 
-// Sweep deletes the doomed files of a block folder, and then the folders that this leaves empty.
-func (t Tree) Sweep(ctx context.Context, folder BlockFolder, doomed func(file string) bool) error {
+// Sweep deletes the doomed files of block folders, and then the folders that this leaves empty.
+func (t Tree) Sweep(ctx context.Context, folders []BlockFolder, doomed func(file string) bool) (err error) {
+	if _, ok := storage.ObjectsAt(t.Store, t.Table); !ok {
+		for _, folder := range folders {
+			err = errors.Join(err, t.sweepFolder(ctx, folder, doomed))
+		}
+		return err
+	}
+	var batch []string
+	for _, folder := range folders {
+		before := len(batch)
+		for _, entry := range folder.entries {
+			if file := path.Join(folder.path, entry.Name); !entry.IsDir && doomed(file) {
+				batch = append(batch, file)
+			}
+		}
+		if len(batch)-before == len(folder.entries) {
+			batch = append(batch, folder.path) // Some stores of objects keep real folders.
+		}
+	}
+	return storage.RemoveFiles(ctx, t.Store, t.Table, batch)
+}
+
+func (t Tree) sweepFolder(ctx context.Context, folder BlockFolder, doomed func(file string) bool) error {
 	var err error
 	left := len(folder.entries)
 	for _, entry := range folder.entries {
