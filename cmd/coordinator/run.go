@@ -81,20 +81,21 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	out := f.output(command.OutOrStdout())
+	refuse := func(err error) error { return errors.Join(err, out.ScriptFailed(err)) }
 	if f.timeout < 0 {
-		return failure.Usage.Errorf("--timeout must not be negative")
+		return refuse(failure.Usage.Errorf("--timeout must not be negative"))
 	}
 	collectors := metrics.New("coordinator", cli.Version())
 	store := stores.With(s3.Options{Count: collectors.AddS3})
 	defer store.Close()
 	warehouse, err := store.Abs(f.warehouse)
 	if err != nil {
-		return failure.Usage.Errorf("--warehouse: %w", err)
+		return refuse(failure.Usage.Errorf("--warehouse: %w", err))
 	}
-	out := f.output(command.OutOrStdout())
 	statements, err := f.script.parse(command)
 	if err != nil {
-		return errors.Join(err, out.ScriptFailed(err))
+		return refuse(err)
 	}
 
 	ctx, stop := f.limit(ctx)
@@ -106,7 +107,7 @@ func (f *runFlags) run(ctx context.Context, command *cobra.Command) error {
 	defer loader.Close()
 	stopServing, err := f.ServeMetrics(collectors.Handler(loader.Ready), log)
 	if err != nil {
-		return err
+		return refuse(err)
 	}
 	defer stopServing()
 	defer f.push(ctx, collectors, log)

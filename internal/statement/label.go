@@ -23,9 +23,9 @@ func (s *script) warnOfOtherInput(ctx context.Context, request coordinator.Load,
 		return
 	}
 	var differences []string
-	if request.Options.SkipLoadedFiles {
+	if request.Options.SkipLoadedFiles { // That load may have skipped some files, or else have put none on record.
 		if c, _, err := s.compareWithRecord(ctx, current.FileRecord(false), request.Paths); err == nil {
-			if files := c.having(unknownFile, changedFile); len(files) > 0 {
+			if files := c.having(unknownFile, changedFile); len(files) > 0 && differencesFrom(current, repeat.Segment, c.files) != nil {
 				differences = []string{fmt.Sprintf("it did not take %s: %s", spell.Count(len(files), "new or changed file"), quoteFiles(files))}
 			}
 		}

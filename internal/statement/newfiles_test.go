@@ -205,6 +205,7 @@ func TestALabelWithOtherInput(t *testing.T) {
 		for _, script := range []string{load("a.csv", one), load("", many), load("", fresh)} {
 			l.want(script, statement.Success)
 			l.want(script, statement.AlreadyLoaded)
+			l.want(load("a.csv", one+", "+skipLoaded), statement.AlreadyLoaded)
 		}
 		l.want(load("b.csv", one), statement.AlreadyLoaded, `read 1 file ("a.csv"), and this one has 1 file ("b.csv")`)
 		l.touch("a.csv")
