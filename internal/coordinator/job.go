@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"encoding/json"
 	"io"
 
 	"github.com/carbonload/carbonload/internal/expr"
@@ -22,6 +23,8 @@ type Load struct {
 	// Listed, if not nil, are the files to take of those that Paths have. A load under SKIP_LOADED_FILES
 	// needs it unless its table is new, and fails with table.ErrNoNewFiles if it is empty.
 	Listed []source.File
+	// Model is that of source.Spec. It comes with Listed, and no Paths.
+	Model json.RawMessage
 	// Stdin, if not nil, is read to its end as one more file.
 	Stdin io.Reader
 	// Blocks, if not nil, are read in place of files.

@@ -21,7 +21,7 @@ import (
 func (j *job) planLoad(ctx context.Context, load Load) error {
 	defer j.timePhase("plan")()
 	err := j.planRows(load.Static, load.Query)
-	if j.plan.Input.Guess = load.Guess; err == nil {
+	if j.plan.Input.Guess, j.plan.Input.Model = load.Guess, load.Model; err == nil {
 		err = cmp.Or(j.planBadRecords(), j.planUpsert(load), j.planExport())
 	}
 	if err == nil {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
@@ -16,7 +17,7 @@ import (
 func (q *Query) readFiles(ctx context.Context, take func(*matches) error) error {
 	spec := source.SpecOf(q.from.Files.Options)
 	spec.Columns, spec.Query, spec.Force, spec.LongStrings = q.columns, &q.spec, false, q.spec.LongStrings
-	spec.Guess = q.Guess()
+	spec.Guess, spec.Model = q.Guess(), q.from.Files.Model
 	for i := 0; q.spec.Target == nil && i < len(q.columns); i++ {
 		spec.LongStrings = append(spec.LongStrings, i)
 	}
@@ -49,6 +50,9 @@ func (q *Query) readFiles(ctx context.Context, take func(*matches) error) error 
 			report, err = reader.Scan(ctx, files[i], request, sink)
 			passed.Merge(report.Warnings)
 			err = source.Locate(cmp.Or(err, sink.failure()), files[i])
+			if short, ok := errors.AsType[*source.MemoryError](err); ok {
+				err = failure.Environment.Errorf("%q: %w; raise --memory to %dMiB or more", files[i].Location, err, short.Need>>20+1)
+			}
 		}
 		if err != nil {
 			return err

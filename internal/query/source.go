@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 
@@ -14,6 +15,8 @@ import (
 // Source is what a query reads: a table, some files, or else one row without columns.
 type Source struct {
 	Columns []schema.Column
+	// PartitionBy repeats those of them that partition a table.
+	PartitionBy []schema.Column
 	// LongStrings names those of them that are known to need LONG_STRING_COLUMNS.
 	LongStrings []string
 	Table       *table.Contents
@@ -26,6 +29,8 @@ type Files struct {
 	Paths []string
 	// Listed, if not nil, are the files to take of those that Paths have.
 	Listed []source.File
+	// Model is that of source.Spec. It comes with Listed, and no Paths.
+	Model json.RawMessage
 	// Stdin, if not nil, is one more file.
 	Stdin   io.Reader
 	Options schema.LoadOptions
@@ -51,5 +56,5 @@ func (f *Files) List(ctx context.Context, store storage.Store, spooler *source.S
 
 // Table returns a table's rows as a source.
 func Table(contents *table.Contents) Source {
-	return Source{Columns: contents.Columns, LongStrings: contents.LongStrings, Table: contents}
+	return Source{Columns: contents.Columns, PartitionBy: contents.PartitionBy, LongStrings: contents.LongStrings, Table: contents}
 }

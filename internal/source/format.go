@@ -61,6 +61,8 @@ type Input struct {
 	File File
 	// Columns are those of each row that is made of it.
 	Columns []Column
+	// Store is for a format whose files have others beside them.
+	Store storage.Store
 
 	projection *projection
 	spec       *Spec

@@ -25,6 +25,8 @@ func foreignByName(file File) (advice string) {
 		return orcAdvice
 	case file.isNamed(".avro"):
 		return avroAdvice
+	case slices.ContainsFunc([]string{".carbondata", ".carbonindex", ".carbonindexmerge", ".deletedelta"}, file.hasExtension):
+		return "it is a part of a CarbonData table, which alone says what is live; load the table with INSERT INTO ... SELECT * FROM carbondata.`its folder`"
 	}
 	return ""
 }

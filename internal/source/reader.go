@@ -150,7 +150,7 @@ func (r *Reader) open(ctx context.Context, file File) (Format, *Input, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	in := &Input{File: file, Columns: columns, spec: &r.spec}
+	in := &Input{File: file, Columns: columns, Store: r.store, spec: &r.spec}
 	if !r.spec.OwnBlocks {
 		in.folders, in.folderTimes = valueFolders(file), r.folderTimes
 	}

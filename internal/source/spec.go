@@ -1,6 +1,8 @@
 package source
 
 import (
+	"encoding/json"
+
 	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/value"
@@ -22,6 +24,8 @@ type Spec struct {
 	Constants map[string]*string
 	// FileFormat is the name of the Driver of every file, or empty to go by each one's name and first bytes.
 	FileFormat string
+	// Model is what the files' own table says of them all. It means something to their format alone.
+	Model json.RawMessage `json:",omitempty"`
 	// MissingIsNull reads a column that a file lacks, and that no folder supplies, as NULL.
 	MissingIsNull bool
 	// ExtraFails refuses a file that has a column which the table lacks.

@@ -55,6 +55,13 @@ func (s *script) settleCreation(ctx context.Context, name ddl.TableName, ifNotEx
 
 func (s *script) createTableLike(ctx context.Context, like *ddl.CreateTableLike, report *Report) error {
 	s.resolve(like.Table, report)
+	if path := s.tableOrPath(ctx, ddl.Source{Table: like.Model, Carbon: like.ModelPath}).Carbon; path != "" {
+		definition, err := s.carbonDefinition(ctx, path, report)
+		if err != nil {
+			return err
+		}
+		return s.createAfter(ctx, definition, like, report)
+	}
 	model, err := s.stagingOf(ctx, like.Model)
 	if err != nil {
 		return err
@@ -66,6 +73,11 @@ func (s *script) createTableLike(ctx context.Context, like *ddl.CreateTableLike,
 	if err != nil {
 		return fmt.Errorf("the model %s: %w", like.Model, err)
 	}
+	return s.createAfter(ctx, definition, like, report)
+}
+
+// createAfter lays the statement's properties over a model's definition.
+func (s *script) createAfter(ctx context.Context, definition schema.Table, like *ddl.CreateTableLike, report *Report) error {
 	definition.Properties = merged(definition.Properties, like.Properties)
 	definition, warnings, err := schema.Define(definition)
 	if err != nil {

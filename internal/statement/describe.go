@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -112,10 +113,6 @@ func (s *script) describeSource(ctx context.Context, describe *ddl.DescribeSourc
 	if err != nil {
 		return err
 	}
-	var partitionBy []schema.Column
-	if from.Table != nil {
-		partitionBy = from.Table.PartitionBy
-	}
 	// The columns keep their order, so that INSERT ... SELECT * fills the table.
 	suggested := schema.Table{Columns: slices.Clone(from.Columns)}
 	for i, column := range suggested.Columns {
@@ -129,12 +126,12 @@ func (s *script) describeSource(ctx context.Context, describe *ddl.DescribeSourc
 		outcome.Options = from.Files.Settled
 	}
 	report.Outcome = outcome
-	return s.showColumns(from.Columns, partitionBy)
+	return s.showColumns(from.Columns, from.PartitionBy)
 }
 
 // tableNameFor makes a name out of the last part of a path that can give one.
 func tableNameFor(from ddl.Source) string {
-	path := from.Delta
+	path := cmp.Or(from.Delta, from.Carbon)
 	if from.Files != nil {
 		path = from.Files.Paths[0]
 	}

@@ -125,6 +125,7 @@ func (s *script) insertRows(ctx context.Context, insert *ddl.Insert, selected se
 	request.Query = q.Spec()
 	if from.Files != nil {
 		request.Paths, request.Stdin, request.Guess = from.Files.Paths, from.Files.Stdin, q.Guess()
+		request.Listed, request.Model = from.Files.Listed, from.Files.Model
 		request.Options.FileFormat, request.Options.CSV = from.Files.Options.FileFormat, from.Files.Options.CSV
 		return s.runLoad(ctx, request, report)
 	}

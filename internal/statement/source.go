@@ -45,6 +45,9 @@ func (s *script) locate(ctx context.Context, from ddl.Source, closing map[string
 	case from.Delta != "":
 		contents, err := s.openDelta(ctx, from.Delta)
 		return located{Source: contents}, err
+	case from.Carbon != "":
+		rows, err := s.carbonSource(ctx, from.Carbon, report)
+		return located{Source: rows}, err
 	case from.Table.Name == "":
 		return located{}, nil
 	}
@@ -69,12 +72,13 @@ func (s *script) locate(ctx context.Context, from ddl.Source, closing map[string
 // tableOrPath settles a source such as csv.`x`, which may be either.
 func (s *script) tableOrPath(ctx context.Context, from ddl.Source) ddl.Source {
 	switch {
-	case from.Table.Name == "" || from.Files == nil && from.Delta == "":
+	case from.Table.Name == "" || from == ddl.Source{Table: from.Table}:
 		return from
 	case s.catalog.CheckFree(ctx, from.Table) != nil: // If the warehouse cannot be read, opening the table says so.
 		return ddl.Source{Table: from.Table}
 	}
-	return ddl.Source{Files: from.Files, Delta: from.Delta}
+	from.Table = ddl.TableName{}
+	return from
 }
 
 // fileOptionsIn returns those of an INSERT's closing options that concern its files.

@@ -82,7 +82,13 @@ func (p *tableParser) create(defaultFormat string) Statement {
 }
 
 func (p *tableParser) like() Statement {
-	like := &CreateTableLike{Table: p.name, IfNotExists: p.ifNotExists, Model: p.tableName()}
+	like := &CreateTableLike{Table: p.name, IfNotExists: p.ifNotExists}
+	if p.is("CARBONDATA") {
+		model := p.source()
+		like.Model, like.ModelPath = model.Table, model.Carbon
+	} else {
+		like.Model = p.tableName()
+	}
 	at := p.token
 	p.clauses()
 	p.endClauses()

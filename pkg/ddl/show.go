@@ -36,7 +36,7 @@ func (p *parser) describe() Statement {
 	if p.atName() {
 		p.fail(p.token, `DESCRIBE of a column, a partition or a database is not supported; write DESCRIBE [FORMATTED] and a table's name, then ";"`)
 	}
-	if from.Table.Name == "" || !formatted && (from.Files != nil || from.Delta != "") {
+	if from.Table.Name == "" || !formatted && from != (Source{Table: from.Table}) {
 		return &DescribeSource{Source: from}
 	}
 	return &Describe{Formatted: formatted, Table: from.Table}

@@ -36,10 +36,12 @@ func (p *parser) formatAndPath(format token) (from Source, ok bool) {
 		return from, false
 	case name == "delta":
 		from.Delta = path
+	case name == "carbondata":
+		from.Carbon = path
 	case name == "csv" || name == "json" || name == "parquet":
 		from.Files = &Files{Paths: []string{path}, Options: map[string]string{"fileformat": name}}
 	case !schema.ValidName(path) && slices.Contains([]string{"orc", "avro", "text", "iceberg"}, name):
-		p.fail(format, "%s is not read; the formats before a path are csv, json, parquet and delta", name)
+		p.fail(format, "%s is not read; the formats before a path are csv, json, parquet, delta and carbondata", name)
 	default:
 		return from, false
 	}

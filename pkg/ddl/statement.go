@@ -77,6 +77,8 @@ type CreateTableLike struct {
 	Table       TableName
 	IfNotExists bool
 	Model       TableName
+	// ModelPath is the path in LIKE carbondata.`path`. As in a Source, Model is set too if that could name a table.
+	ModelPath string
 	// Carbon says that the statement names carbondata as the format. Otherwise a staging table's copy is one too.
 	Carbon   bool
 	Location string
@@ -290,6 +292,8 @@ type Source struct {
 	Files *Files
 	// Delta is the path after delta.
 	Delta string
+	// Carbon is the path after carbondata.
+	Carbon string
 }
 
 // Select is SELECT.

@@ -15,6 +15,7 @@ const (
 	DataExtension        = ".carbondata"
 	IndexExtension       = ".carbonindex"
 	MergedIndexExtension = ".carbonindexmerge"
+	DeltaExtension       = ".deletedelta"
 )
 
 // Status is the state of a segment, of one of its folders, or of a block.
@@ -45,6 +46,9 @@ type Load struct {
 	SegmentFile string `json:"segmentFile,omitempty"`
 	// UpdatesFile names a JSON list of Update in the MetadataFolder. Only that of the first Load counts.
 	UpdatesFile string `json:"updateStatusFileName,omitempty"`
+	// FirstUpdate and LastUpdate are the times of the DELETEs and UPDATEs of its rows that were committed.
+	FirstUpdate string `json:"updateDeltaStartTimestamp,omitempty"`
+	LastUpdate  string `json:"updateDeltaEndTimestamp,omitempty"`
 	// Path is set for a segment that ADD SEGMENT took from elsewhere, which may have another FileFormat.
 	Path       string `json:"path,omitempty"`
 	FileFormat string `json:"fileFormat,omitempty"`

@@ -33,19 +33,33 @@ func (e *MemoryError) Error() string { return fmt.Sprintf("it needs %d bytes of 
 // Unmarshal fills a structure from the start of data, which it may alias, and returns the bytes used.
 // It allocates no more than memory, whatever the bytes are.
 func Unmarshal(data []byte, structure any, memory int64) (used int, err error) {
+	used, need, err := Measure(data)
+	switch {
+	case err != nil:
+		return 0, err
+	case need > memory:
+		return 0, &MemoryError{Need: need}
+	}
+	return used, Decode(data[:used], structure)
+}
+
+// Measure returns the size of the structure that starts data, and no less than the memory that Decode takes for it.
+func Measure(data []byte) (size int, memory int64, err error) {
 	s := survey{reader: compact.NewReaderFromBytes(data), size: len(data)}
 	switch err := s.value(thrift.STRUCT, 0); {
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return 0, ErrShort
+		return 0, 0, ErrShort
 	case err != nil:
-		return 0, err
+		return 0, 0, err
 	case s.memory > int64(s.reader.BytesRead()+64)*mostGrowth:
-		return 0, errors.New("it is made of empty structures")
-	case s.memory > memory:
-		return 0, &MemoryError{Need: s.memory}
+		return 0, 0, errors.New("it is made of empty structures")
 	}
-	used = s.reader.BytesRead()
-	return used, thrift.NewDecoder(compact.NewReaderFromBytes(data[:used])).Decode(structure)
+	return s.reader.BytesRead(), s.memory, nil
+}
+
+// Decode fills a structure from bytes that have passed Measure, and may alias them.
+func Decode(data []byte, structure any) error {
+	return thrift.NewDecoder(compact.NewReaderFromBytes(data)).Decode(structure)
 }
 
 const (

@@ -56,6 +56,8 @@ type Node struct {
 	// Place is that of the Column in its list, and so of its Chunk in a blocklet.
 	Place int
 	Parts []Node
+
+	nested bool
 }
 
 // Tree returns the columns of a table or of a file that are not children, with their children.
@@ -75,7 +77,7 @@ func subtree(columns []Column, next *int, depth int) (Node, error) {
 	if *next == len(columns) {
 		return Node{}, errors.New("the last column lacks some of its parts")
 	}
-	node := Node{Column: &columns[*next], Place: *next}
+	node := Node{Column: &columns[*next], Place: *next, nested: depth > 0}
 	*next++
 	kind := node.Type.Kind()
 	switch {
@@ -95,7 +97,7 @@ func subtree(columns []Column, next *int, depth int) (Node, error) {
 		}
 		node.Parts = append(node.Parts, part)
 	}
-	if len(node.Parts) == 0 || kind != schema.Struct && len(node.Parts) > 1 ||
+	if len(node.Members()) == 0 && !node.Dropped || len(node.Parts) == 0 || kind != schema.Struct && len(node.Parts) > 1 ||
 		kind == schema.Map && (node.Parts[0].Type != TypeStruct || len(node.Parts[0].Parts) != 2) {
 		return node, fmt.Errorf("column %.80q lacks the parts of a %s", node.Name, kind)
 	}
@@ -107,8 +109,11 @@ func (n Node) Members() []Node {
 	return slices.DeleteFunc(slices.Clone(n.Parts), func(part Node) bool { return part.Dropped })
 }
 
-// MemberName returns the name of a part without those of its parents, in lower case.
-func (n Node) MemberName() string {
+// OwnName returns the name without those of any parents, in lower case.
+func (n Node) OwnName() string {
+	if !n.nested {
+		return strings.ToLower(n.Name)
+	}
 	return strings.ToLower(n.Name[strings.LastIndexByte(n.Name, '.')+1:])
 }
 
@@ -124,7 +129,7 @@ func (n Node) SchemaType() schema.Type {
 		return schema.MapOf(n.Parts[0].Parts[0].SchemaType(), n.Parts[0].Parts[1].SchemaType())
 	case schema.Struct:
 		for _, member := range n.Members() {
-			t.Fields = append(t.Fields, schema.Column{Name: member.MemberName(), Type: member.SchemaType()})
+			t.Fields = append(t.Fields, schema.Column{Name: member.OwnName(), Type: member.SchemaType()})
 		}
 	}
 	return t
@@ -185,3 +190,6 @@ func flatten(dst []Column, name string, t schema.Type) []Column {
 	}
 	return dst
 }
+
+// GoesByName reports whether a file's column has its name for an id, as the SDK's have. Any table then knows it by that name.
+func (c *Column) GoesByName() bool { return strings.EqualFold(c.ID, c.Name) }

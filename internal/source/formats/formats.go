@@ -3,6 +3,7 @@ package formats
 
 import (
 	"github.com/carbonload/carbonload/internal/source"
+	"github.com/carbonload/carbonload/internal/source/carbon"
 	"github.com/carbonload/carbonload/internal/source/csv"
 	"github.com/carbonload/carbonload/internal/source/json"
 	"github.com/carbonload/carbonload/internal/source/parquet"
@@ -15,5 +16,6 @@ func NewReader(store storage.Store, spec source.Spec) (*source.Reader, error) {
 		csv.Driver,
 		json.Driver,
 		parquet.Driver,
+		carbon.Driver,
 	)
 }

@@ -47,6 +47,8 @@ func Spec(tb testing.TB, columns string, options Options) source.Spec {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	options, fileFormat := maps.Clone(options), strings.ToLower(options["fileformat"])
+	delete(options, "fileformat") // Not every format can be named by a user.
 	parsed, _, err := schema.ParseLoadOptions(options)
 	if err != nil {
 		tb.Fatal(err)
@@ -54,7 +56,7 @@ func Spec(tb testing.TB, columns string, options Options) source.Spec {
 	return source.Spec{
 		Columns: statements[0].(*ddl.CreateTable).Definition.Columns,
 		CSV:     parsed.CSV, TimeZone: parsed.CSV.TimeZone, Force: parsed.BadRecordsAction == schema.Force,
-		FileFormat: parsed.FileFormat, MissingIsNull: parsed.CSV.MissingColumnsAreNull, ExtraFails: parsed.CSV.ExtraColumnsFail,
+		FileFormat: fileFormat, MissingIsNull: parsed.CSV.MissingColumnsAreNull, ExtraFails: parsed.CSV.ExtraColumnsFail,
 	}
 }
 

@@ -1,20 +1,18 @@
-package parquet
+package typed
 
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/carbonload/carbonload/internal/parquetread"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/row"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
-// valueChecker holds the values of a Parquet file to the rules that those of a CSV file must meet.
+// valueChecker holds the values of a file to the rules that those of a CSV file must meet.
 type valueChecker struct {
 	// columns ends with the last that has a rule.
 	columns []source.Column
@@ -149,16 +147,4 @@ func (c *valueChecker) checkKeys(entries []byte) *source.BadRecord {
 		c.keys[string(key)], entries = true, row.Skip(rest, 1)
 	}
 	return nil
-}
-
-// storedFault explains a value that did not survive the change to its column's type.
-func storedFault(fault parquetread.Fault, column string) *source.BadRecord {
-	hint := "give the column a wider type, or mend the value where the file is written"
-	switch {
-	case fault.Reason == parquetread.ReasonTooExact:
-		hint = "a TIMESTAMP holds microseconds; round the values to that where the file is written"
-	case strings.Contains(fault.Reason, "legacy calendar"):
-		hint = "write the file again with Spark 3, with its rebase modes set to CORRECTED"
-	}
-	return &source.BadRecord{Column: column, Value: fault.Value, Reason: fault.Reason, Hint: hint}
 }
