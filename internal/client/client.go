@@ -56,7 +56,7 @@ func New(options Options) *Client {
 	c := &Client{options: options}
 	c.coordinator = coordinator.Coordinator{
 		Schedule: c.schedule, Store: options.Store, SplitSize: options.SplitSize, CombineAbove: options.CombineAbove,
-		Progress: options.Progress, Metrics: options.Metrics, Log: options.Log,
+		Alone: options.NATS.URL == "", Scratch: options.Scratch, Progress: options.Progress, Metrics: options.Metrics, Log: options.Log,
 	}
 	return c
 }

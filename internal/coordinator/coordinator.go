@@ -31,9 +31,12 @@ type Coordinator struct {
 	SplitSize int64
 	// CombineAbove is the number of slices (runs times ranges) past which runs are combined before they are merged. Zero is the default.
 	CombineAbove int
-	Progress     Progress
-	Metrics      *metrics.Metrics
-	Log          *slog.Logger
+	// Alone says that this process does all the tasks, with Scratch as its local folder.
+	Alone    bool
+	Scratch  string
+	Progress Progress
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
 }
 
 // destination is the right to write blocks into a folder, and to commit them once. *table.Load and *export.Folder are such.
@@ -146,6 +149,9 @@ func (j *job) finish(ctx context.Context, result *Result) {
 		}
 		if err != nil {
 			j.warn("some of the load's files could not be deleted; CLEAN FILES will remove them: %v", err)
+		}
+		if j.plan.RunDir != "" {
+			j.sweepScratchRuns(context.WithoutCancel(ctx))
 		}
 		j.env.Metrics.AddRunningLoads(-1)
 	}

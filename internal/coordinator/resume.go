@@ -49,7 +49,10 @@ func (j *job) beginResumable(ctx context.Context) (err error) {
 		return err
 	}
 	j.plan.Resumable = true
-	if j.journal, err = openJournal(ctx, j.held.Term()); err != nil {
+	if j.journal, err = openJournal(ctx, j.held.Term()); err == nil {
+		err = j.planScratchRuns(ctx)
+	}
+	if err != nil && j.journal.resumed() {
 		j.suspend(ctx)
 	}
 	return err
@@ -90,13 +93,16 @@ func withNow(input source.Spec, now time.Time) source.Spec {
 	return input
 }
 
-// portable drops what differs between two coordinators that see the same files: their time zones, and
-// where they have put the members of archives. The archives themselves are among the listed files.
+// portable drops what differs between two coordinators that see the same files: their time zones, times that
+// an ETag overrules, and where they have put the members of archives. The archives themselves are among the listed files.
 func portable(files []source.File) task.Files {
 	files = slices.Clone(files)
 	for i := range files {
 		file := &files[i]
-		if file.ModTime = file.ModTime.UTC(); file.Holder != nil {
+		if file.ModTime = file.ModTime.UTC(); file.ETag != "" {
+			file.ModTime = time.Time{}
+		}
+		if file.Holder != nil {
 			file.Holder, file.Offset = nil, 0
 		}
 	}

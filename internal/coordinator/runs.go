@@ -15,7 +15,7 @@ import (
 const maxRemakes = 4
 
 func (j *job) runStore() shuffle.Shared {
-	return shuffle.Shared{Files: j.env.Store, Folder: j.plan.WorkDir}
+	return shuffle.Shared{Files: j.env.Store, Folder: j.plan.RunFolder()}
 }
 
 func (j *job) runLocation(run shuffle.Run) string { return storage.Join(j.runStore().Folder, run.Name) }

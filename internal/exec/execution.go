@@ -49,7 +49,7 @@ func (x *execution) create(ctx context.Context, location string, options storage
 
 // runs returns the load's runs. New ones stay in memory only if that leaves spare bytes to tasks.
 func (x *execution) runs(spare int64) shuffle.Store {
-	shared := shuffle.Shared{Files: x.env.Store, Folder: x.plan.WorkDir, Memory: x.upload}
+	shared := shuffle.Shared{Files: x.env.Store, Folder: x.plan.RunFolder(), Memory: x.upload}
 	if x.env.Held == nil || x.plan.Resumable {
 		return shared
 	}

@@ -123,6 +123,9 @@ func (l *Load) explain(ctx context.Context, err error) error {
 		return err
 	}
 	reason := l.base.conflict(fmt.Sprintf("this coordinator stalled, so a rerun with the label %.100q took the load over", l.term.Label))
+	if errors.Is(err, loaddir.ErrLoadOver) {
+		reason = l.base.conflict(fmt.Sprintf("the load's files were deleted, as when a rerun with the label %.100q took the load over and gave it up", l.term.Label))
+	}
 	switch current, err := Open(ctx, l.tree.Store, l.tree.Table); {
 	case errors.Is(err, ErrNotFound) && !l.base.IsDraft():
 		reason = l.base.conflict("the table was dropped")

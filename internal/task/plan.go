@@ -6,6 +6,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"unicode/utf8"
@@ -48,6 +49,8 @@ type Plan struct {
 
 	// Resumable says that what tasks make must outlive their process, and that a Write offers its blocks as it goes.
 	Resumable bool `json:"resumable,omitempty"`
+	// RunDir, if set, holds the runs in place of WorkDir.
+	RunDir string `json:"run_dir,omitempty"`
 	// Load is the id in the names of block folders, if that is not the tasks' own.
 	Load string `json:"load,omitempty"`
 }
@@ -86,6 +89,9 @@ func (f *Files) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// RunFolder returns where the files of runs are.
+func (p *Plan) RunFolder() string { return cmp.Or(p.RunDir, p.WorkDir) }
 
 // TooManyBadRecords reports whether this many end the load.
 func (p *Plan) TooManyBadRecords(count int64) bool {

@@ -76,6 +76,33 @@ func TestKilledLoadIsResumed(t *testing.T) {
 	})
 }
 
+func TestKilledLoadIsResumedOnS3(t *testing.T) {
+	t.Parallel()
+	server := testbed.StartS3(t)
+	for name, cluster := range map[string]*testbed.Cluster{"alone": alone(server.Folder(t)), "with_workers": testbed.New(server.Folder(t), 0)} {
+		scratch := t.TempDir()
+		cluster.Env = append(append(cluster.Env, server.Env()...), "CARBONLOAD_SCRATCH="+scratch)
+		if cluster.NATS != nil {
+			cluster.AddWorker()
+		}
+		table := cluster.CreateTable(name, testbed.GlobalSort)
+		load := table.Load(table.Input(0, manyRows/2), label)
+		frozenMidway(table, load).Kill()
+		runsInScratch := func() int {
+			runs, _ := filepath.Glob(filepath.Join(scratch, "carbonload-runs-*", "*"))
+			return len(runs)
+		}
+		if runs := runsInScratch(); runs > 0 != (cluster.NATS == nil) {
+			t.Errorf("%s: scratch has %d runs", name, runs)
+		}
+		wantResumed(table, load)
+		table.WantRows(manyRows / 2)
+		if runs := runsInScratch(); runs > 0 {
+			t.Errorf("%s: %d runs were left in scratch", name, runs)
+		}
+	}
+}
+
 func TestFrozenCoordinatorCannotCommitAfterARerun(t *testing.T) {
 	t.Parallel()
 	table := alone(storagetest.Local(t)).CreateTable("t", testbed.Partitioned)

@@ -77,8 +77,11 @@ func (t Tree) FirstTerm(ctx context.Context, loadID string, manifest Manifest) (
 func (t Tree) LastTerm(ctx context.Context, loadID string) (*Term, error) {
 	term := &Term{LoadID: loadID, tree: t, token: rand.Text()}
 	data, err := storage.ReadFile(ctx, t.Store, t.inTerms(loadID, manifestName))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(data, &term.Manifest) != nil {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !json.Valid(data) { // A crash may have cut it short.
 		return nil, nil
+	}
+	if err == nil {
+		_ = json.Unmarshal(data, &term.Manifest) // One that another release wrote otherwise has no fingerprint of ours.
 	}
 	for ; err == nil; term.Number++ {
 		if data, err = storage.ReadFile(ctx, t.Store, term.end()); errors.Is(err, fs.ErrNotExist) {
