@@ -74,6 +74,8 @@ type scan struct {
 	// cursors has a place for each of the Reader's leaves. Those in started are in use.
 	cursors, started []*cursor
 	batch            Batch
+	// cells is empty unless rows are made in stripes.
+	cells []cell
 	// rowMemory is how much of the budget the batch has taken, and indexMemory how much the offset indexes have.
 	rowMemory   int
 	indexMemory int64
@@ -96,7 +98,7 @@ func (s *scan) release() {
 		memory: s.reader.newBudget(), scratchDir: s.reader.options.Scratch, tuning: &s.reader.tuning,
 		strategy: s.shared.strategy, decoded: s.shared.decoded,
 	}
-	s.started, s.batch, s.rowMemory, s.indexMemory, s.fault = nil, Batch{}, 0, 0, nil
+	s.started, s.batch, s.rowMemory, s.indexMemory, s.fault, s.cells = nil, Batch{}, 0, 0, nil, nil
 }
 
 // blockletPart is what a scan reads of one blocklet.
@@ -136,6 +138,9 @@ func (s *scan) readBlocklet(ctx context.Context, blocklet int, ranges []Range) e
 
 func (s *scan) readSideBySide(ctx context.Context, part *blockletPart) error {
 	if err := s.startLeaves(part, 0, len(s.cursors)); err != nil {
+		return err
+	}
+	if err := s.prepareStripes(); err != nil {
 		return err
 	}
 	var at int64
@@ -198,11 +203,12 @@ func (s *scan) emitRows(ctx context.Context, part *blockletPart, rows Range) err
 		}
 		batch.Reset()
 		batch.First, batch.Faults = part.rows.Start+at, batch.Faults[:0]
-		for ; at < rows.End && len(batch.Data) < batchSize && batch.Len() < maxBatchRows; at++ {
-			if err := s.appendRow(); err != nil {
+		for count := int(min(rows.End-at, maxBatchRows)); batch.Len() < count && len(batch.Data) < batchSize; {
+			if err := s.appendRows(count - batch.Len()); err != nil {
 				return err
 			}
 		}
+		at += int64(batch.Len())
 		if err := s.emit(batch); err != nil {
 			s.emitFailed = true
 			return err
