@@ -6,6 +6,7 @@ import (
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/failure"
 	"github.com/carbonload/carbonload/internal/statement"
+	"github.com/carbonload/carbonload/internal/storage"
 )
 
 type reportJSON struct {
@@ -25,6 +26,7 @@ type reportJSON struct {
 	Options     map[string]string `json:"options,omitempty"`
 	Folder      string            `json:"folder,omitempty"`
 	Next        []string          `json:"next_statements,omitempty"`
+	S3          storage.Traffic   `json:"s3,omitempty"`
 	Message     string            `json:"message,omitempty"`
 	Seconds     float64           `json:"seconds"`
 	Warnings    []string          `json:"warnings"`
@@ -106,6 +108,7 @@ func reportJSONOf(report statement.Report) reportJSON {
 	object := reportJSON{
 		Statement: report.Statement, Table: report.Table, Status: report.Status, loadJSON: loadJSONOf(report.Load),
 		changesJSON: changesJSONOf(report), DryRun: report.DryRun, Message: message(report), Seconds: seconds(report.Took), Warnings: orEmpty(report.Warnings),
+		S3: report.Traffic,
 	}
 	if report.Load != nil && report.Filters {
 		object.RowsFiltered = &report.Load.RowsFiltered

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 )
@@ -29,11 +28,13 @@ func (j *job) verify(ctx context.Context) error {
 	slices.SortFunc(j.blocks, func(a, b table.Block) int {
 		return cmp.Or(cmp.Compare(a.Range, b.Range), cmp.Compare(a.Index, b.Index))
 	})
-	err := pipeline.ForEach(len(j.blocks), pipeline.StorageCalls, func(i int) error {
-		location := storage.Join(j.location(), j.blocks[i].Path)
-		info, err := j.env.Store.Stat(ctx, location)
+	locations := make([]string, len(j.blocks))
+	for i, block := range j.blocks {
+		locations[i] = storage.Join(j.location(), block.Path)
+	}
+	err := storage.StatAll(ctx, j.env.Store, locations, func(i int, info storage.Info, err error) error {
 		if isGone(info, err, j.blocks[i].Size) {
-			return failure.Environment.Errorf("the block %q, which a worker wrote, is missing here or has another size; the coordinator and every worker must share the warehouse", location)
+			return failure.Environment.Errorf("the block %q, which a worker wrote, is missing here or has another size; the coordinator and every worker must share the warehouse", locations[i])
 		}
 		return err
 	})
@@ -45,11 +46,13 @@ func (j *job) verify(ctx context.Context) error {
 
 // checkInput fails if a file is not as it was listed.
 func (j *job) checkInput(ctx context.Context) error {
-	return pipeline.ForEach(len(j.listed), pipeline.StorageCalls, func(i int) error {
-		file := j.listed[i]
-		info, err := j.env.Store.Stat(ctx, file.Location)
-		if isGone(info, err, file.Size) || err == nil && !info.ModTime.Equal(file.ModTime) {
-			return inputChanged(file.Location)
+	locations := make([]string, len(j.listed))
+	for i, file := range j.listed {
+		locations[i] = file.Location
+	}
+	return storage.StatAll(ctx, j.env.Store, locations, func(i int, info storage.Info, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Same(j.listed[i].Info()) {
+			return inputChanged(locations[i])
 		}
 		return err
 	})

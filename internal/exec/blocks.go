@@ -36,6 +36,8 @@ type blocks struct {
 	paths []string
 	// closing makes finished blocks durable while the next ones are written.
 	closing pipeline.Background
+	// lastSize is what has been written of the last file.
+	lastSize int64
 	// durable is told whether the last file was closed well.
 	durable chan bool
 
@@ -63,9 +65,17 @@ func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64
 }
 
 func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
+	current, small := b.x.blockUploads()
+	if b.x.uploads() && b.lastSize > small { // Its parts take the memory that the next block needs.
+		if err := b.closing.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	b.lastSize = 0
 	relative := b.writer.path(b.kept.Blocks + len(b.finished) + len(b.paths))
 	b.paths = append(b.paths, relative)
-	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize}, func(size int64) {
+	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize, Memory: current}, func(size int64) {
+		b.lastSize += size
 		b.x.env.Metrics.AddWritten(0, size)
 		b.x.attempt.advance(0)
 	})

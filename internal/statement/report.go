@@ -5,6 +5,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/coordinator"
 	"github.com/carbonload/carbonload/internal/query"
+	"github.com/carbonload/carbonload/internal/storage"
 )
 
 // Status is how a statement ended.
@@ -29,6 +30,8 @@ type Report struct {
 	Outcome  Outcome
 	Warnings []string
 	Took     time.Duration
+	// Traffic is what the statement, and the attempts whose results it took, asked of stores of objects.
+	Traffic storage.Traffic
 	// Err is set when Status is Failed.
 	Err error
 

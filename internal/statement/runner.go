@@ -115,6 +115,7 @@ func whatWasCommitted(committed []string, last Report) string {
 
 func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 	started := time.Now()
+	ctx, meter := storage.WithMeter(ctx)
 	report := Report{Statement: statement.Kind(), Status: Success}
 	switch statement.(type) {
 	case *ddl.Load:
@@ -138,7 +139,7 @@ func (s *script) run(ctx context.Context, statement ddl.Statement) Report {
 	if report.Err != nil {
 		report.Status = Failed
 	}
-	report.Took = time.Since(started)
+	report.Took, report.Traffic = time.Since(started), meter.Traffic()
 	return report
 }
 

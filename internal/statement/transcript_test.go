@@ -116,7 +116,7 @@ func (s steadyOutputs) PackedRows(columns []schema.Column, batch *row.Batch) err
 }
 
 func (s steadyOutputs) Done(report statement.Report) error {
-	report.Took = time.Second
+	report.Took, report.Traffic = time.Second, nil
 	if cleaned, ok := report.Outcome.(statement.Cleaned); ok {
 		cleaned.Bytes = min(cleaned.Bytes, 1) * steadySize
 		report.Outcome = cleaned
