@@ -12,13 +12,14 @@ import (
 	"testing"
 )
 
-var pinned = regexp.MustCompile(`:v?\d+\.\d+\.\d+(-\w+)?$`)
+var pinned = regexp.MustCompile(`(:v?\d+\.\d+\.\d+(-\w+)?|/seaweedfs:\d+\.\d+)$`)
 
 func TestComposeFiles(t *testing.T) {
 	base := []string{"coordinator", "grafana", "nats", "prometheus", "pushgateway", "worker"}
 	for name, test := range map[string]struct{ files, services []string }{
 		"base": {baseFiles, base},
 		"hdfs": {hdfsFiles, append([]string{"namenode", "datanode"}, base...)},
+		"s3":   {s3Files, append([]string{"s3"}, base...)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			services := readServices(t, test.files)
@@ -29,7 +30,7 @@ func TestComposeFiles(t *testing.T) {
 				t.Run(name, func(t *testing.T) { checkService(t, service) })
 			}
 			worker, coordinator := services["worker"], services["coordinator"]
-			if !slices.Equal(worker.Volumes, coordinator.Volumes) {
+			if name == "s3" && len(worker.Volumes) > 0 || name != "s3" && !slices.Equal(worker.Volumes, coordinator.Volumes) {
 				t.Errorf("workers mount %v, but the coordinator mounts %v", worker.Volumes, coordinator.Volumes)
 			}
 			if len(worker.Ports) > 0 {

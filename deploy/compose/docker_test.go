@@ -41,6 +41,37 @@ func TestUnderDocker(t *testing.T) {
 	t.Errorf("the faults missed the load %d times", maxMisses)
 }
 
+func TestUnderDockerOnS3(t *testing.T) {
+	const rows = 300_000
+	e := newEngine(t, slices.Concat(s3Files, []string{"testdata/s3-loopback.yaml"}), "INPUT_DIR="+numbers(t, rows))
+	e.aliases = false
+	containers := e.up("pushgateway")
+	for _, worker := range containers {
+		if mounts := strings.TrimSpace(e.docker("inspect", "--format", "{{json .Mounts}}", worker)); mounts != "[]" {
+			t.Errorf("a worker mounts %s", mounts)
+		}
+		eventually(t, "a worker to be ready", func() bool { return e.count(worker, "worker ready") > 0 })
+	}
+	e.compose("exec", "--no-TTY", "s3", "weed", "filer.copy", "-c=1", "-concurrentChunks=1", "/jobs/examples", "/jobs/input", "http://127.0.0.1:8888/buckets/carbonload/")
+
+	e.job().WantExit(0)
+	e.wantRows("SELECT count(*) FROM "+exampleTable, fmt.Sprintf("[[%d]]", exampleRows))
+
+	t.Log("runs pass from worker to worker through the bucket")
+	e.job("run", "--split-size", "256KiB", "-e", loadNumbers("s3://carbonload/input")).WantExit(0)
+	e.wantNumbers(rows)
+	if busy := slices.DeleteFunc(containers, func(worker string) bool { return e.count(worker, "kind=scan") == 0 }); len(busy) < 2 {
+		t.Errorf("%d workers have scanned", len(busy))
+	}
+}
+
+// loadNumbers sorts what numbers wrote into a new table.
+func loadNumbers(path string) string {
+	return `DROP TABLE IF EXISTS n;
+		CREATE TABLE n (n BIGINT, digits STRING) TBLPROPERTIES ('sort_columns'='digits', 'sort_scope'='global_sort', 'global_sort_partitions'='6');
+		LOAD DATA INPATH '` + path + `' INTO TABLE n`
+}
+
 // numbers returns a folder that any user can read, with a file of the numbers below n in a scattered order.
 func numbers(t *testing.T, n int) string {
 	const prime = 7919
@@ -57,10 +88,10 @@ func numbers(t *testing.T, n int) string {
 // loadAndHarm reports whether both workers lost a task. It leaves them as it found them.
 func (e engine) loadAndHarm(killed, cutOff string) (landed bool) {
 	const network = "carbonload-test_default"
-	job := e.job("run", "--split-size", "1MiB", "-e", `DROP TABLE IF EXISTS n;
-		CREATE TABLE n (n BIGINT, digits STRING) TBLPROPERTIES ('sort_columns'='digits', 'sort_scope'='global_sort', 'global_sort_partitions'='6');
-		LOAD DATA INPATH 'input' INTO TABLE n`)
-	unfinished := func(worker string) int { return e.count(worker, testbed.TaskStarted) - e.count(worker, testbed.TaskEnded) }
+	job := e.job("run", "--split-size", "1MiB", "-e", loadNumbers("input"))
+	unfinished := func(worker string) int {
+		return e.count(worker, testbed.TaskStarted) - e.count(worker, testbed.TaskEnded)
+	}
 	idle := [2]int{unfinished(killed), unfinished(cutOff)}
 	caught := false
 	eventually(e.t, "two workers to be busy", func() bool {
@@ -80,14 +111,14 @@ func (e engine) loadAndHarm(killed, cutOff string) (landed bool) {
 		e.docker("network", "connect", "--alias", "worker", network, cutOff)
 		e.docker("start", killed)
 	}
-	e.wantNumbers("n", harmedRows)
+	e.wantNumbers(harmedRows)
 	return caught && job.Count(testbed.RunAgain) >= 2
 }
 
-// wantNumbers checks that a sorted table holds each of the numbers below n once.
-func (e engine) wantNumbers(table string, n int) {
+// wantNumbers checks that the table of loadNumbers holds each of the numbers below n once.
+func (e engine) wantNumbers(n int) {
 	e.t.Helper()
-	job := e.job("run", "--json", "-e", "SELECT n FROM "+table)
+	job := e.job("run", "--json", "-e", "SELECT n FROM n")
 	job.WantExit(0)
 	var want []byte
 	for i := range n {

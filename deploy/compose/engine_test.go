@@ -20,6 +20,8 @@ import (
 type engine struct {
 	t   *testing.T
 	env []string
+	// aliases gives jobs the name by which Prometheus finds them, which needs a network of their own.
+	aliases bool
 }
 
 // newEngine builds the prebuilt image. It uses no engine but the one named for tests, since it replaces carbonload:dev there.
@@ -31,7 +33,7 @@ func newEngine(t *testing.T, files []string, variables ...string) engine {
 	e := engine{t, append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "DOCKER_HOST=" + host,
 		"COMPOSE_FILE=" + strings.Join(files, ":"), "COMPOSE_PROJECT_NAME=carbonload-test", "COMPOSE_DISABLE_ENV_FILE=true",
-	}, variables...)}
+	}, variables...), true}
 
 	root := t.TempDir()
 	testbed.Must(t, os.CopyFS(filepath.Join(root, "bin"), os.DirFS(filepath.Dir(testbed.Command("worker").Path))))
@@ -77,7 +79,7 @@ func (e engine) up(services ...string) []string {
 
 // job starts a coordinator. Any args replace the service's command.
 func (e engine) job(args ...string) *testbed.Process {
-	return testbed.Start(e.t, e.command("docker-compose", append([]string{"run", "--rm", "--no-TTY", "--use-aliases", "coordinator"}, args...)...))
+	return testbed.Start(e.t, e.command("docker-compose", append([]string{"run", "--rm", "--no-TTY", fmt.Sprint("--use-aliases=", e.aliases), "coordinator"}, args...)...))
 }
 
 // wantRows checks the answer to a query.

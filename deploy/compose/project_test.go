@@ -16,6 +16,7 @@ import (
 var (
 	baseFiles = []string{"compose.yaml"}
 	hdfsFiles = []string{"compose.yaml", "compose.hdfs.yaml"}
+	s3Files   = []string{"compose.yaml", "compose.s3.yaml"}
 )
 
 // service is the part of Compose's resolved model that the tests use.
