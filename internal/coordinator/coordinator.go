@@ -77,6 +77,8 @@ type job struct {
 	spools destination
 	// revision is set if the job changes rows that the table has.
 	revision *revision
+	// chains is set for a compaction whose blocks are sorted already.
+	chains []task.Split
 	// splits holds those that have been read, in order.
 	splits []provenSplit
 	blocks []table.Block
@@ -114,6 +116,7 @@ func (c *Coordinator) Compact(ctx context.Context, name string, snapshot *table.
 	j := &job{env: c, name: name, table: snapshot, options: blockOptions(), started: time.Now()}
 	defer j.finish(ctx, &result)
 	if err = j.planCompaction(ctx, choice); err == nil {
+		j.planChains(choice.Blocks)
 		err = j.run(ctx, func() (table.Edit, error) {
 			return choice.Edit(j.blocks, j.started), j.checkSameRows(choice.Blocks)
 		})
@@ -233,6 +236,9 @@ func (j *job) loadRows(ctx context.Context) error {
 		return err
 	}
 	j.result.PartitionRows = make([]int64, layout.ranges)
+	if done, err := j.mergeChains(ctx, layout); done || err != nil {
+		return err
+	}
 	switch {
 	case j.options.DryRun:
 		err = j.read(ctx, layout, checking(layout.bounds))

@@ -64,6 +64,7 @@ func (j *job) newStep(query *expr.Spec) (*job, error) {
 	step := &job{
 		env: j.env, name: j.name, table: j.table, options: blockOptions(), started: j.started,
 		load: j.load, scheduler: j.scheduler, revision: j.revision,
+		plan: task.Plan{Table: j.plan.Table, WorkDir: j.plan.WorkDir, RunDir: j.plan.RunDir},
 	}
 	return step, step.planRows(nil, query)
 }
@@ -88,7 +89,6 @@ func (j *job) takeBlocks(ctx context.Context, blocks []table.Block) error {
 // switchPlan saves the job's plan as it is now, for the tasks that follow.
 func (j *job) switchPlan(ctx context.Context) error {
 	j.revision.saves++
-	j.plan.Table, j.plan.WorkDir = j.table.Location, j.load.WorkDir()
 	location := j.workFile(fmt.Sprintf("plan-%d.json", j.revision.saves))
 	j.scheduler.SetPlan(location)
 	return task.Save(ctx, j.env.Store, location, &j.plan)
@@ -178,12 +178,7 @@ func stretchesOf(some, all []table.Block) (firsts []int) {
 // rewriting streams each stretch into blocks. They declare the table's order only if the old ones do,
 // which may have been loaded under another SORT_SCOPE or other SORT_COLUMNS.
 func (j *job) rewriting() pass {
-	var order []string
-	for _, place := range j.plan.Settings.SortColumns {
-		if stored := j.plan.Schema.Columns; place < len(stored) {
-			order = append(order, stored[place].Name)
-		}
-	}
+	order := j.storedOrder()
 	return pass{task.StreamKind, func(a assignment, done func(outcome) error) scheduler.Order {
 		files := j.plan.Files[a.input.Split.From.File:a.input.Split.To.File]
 		unsorted := slices.ContainsFunc(files, func(file source.File) bool { return !slices.Equal(file.SortedBy, order) })

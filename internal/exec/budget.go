@@ -30,6 +30,8 @@ const (
 	// A parser of text takes little, so that its rows are still in the cache when they are used. One of
 	// Parquet must read a footer and dictionaries for each piece, which only a large piece makes up for.
 	textParserMemory, pagedParserMemory = 12 << 20, 96 << 20
+	// chainMemory holds a page and a dictionary of each column of an ordinary block, and chainDepth batches that wait to be merged.
+	chainMemory, chainDepth = 32 << 20, 4
 	// omitterMemory merges the positions of the rows to omit, of which each run gives a task only a few.
 	omitterMemory = 8 << 20
 	// With a store of objects, a task gives these shares of its memory, up to these limits, to parts that wait
@@ -263,4 +265,12 @@ func divideMerge(reserved *memory.Reservation, runs []shuffle.Run) (b mergeBudge
 	b.merger = reserved.Take(buffersOf(reserved.Left()))
 	b.writer = reserved.Rest()
 	return b
+}
+
+// divideChains returns what each chain of a Merge gets. Together they may take half of its memory, and they need half of what they would like.
+func divideChains(reserved *memory.Reservation, chains int) (each readBudget, fits bool) {
+	share := reserved.Take(min(int64(chains)*chainMemory, reserved.Size()/2)) / int64(chains)
+	// A quarter is for the batches: those that wait, and one at each end.
+	longest := int(share / 4 / (chainDepth + 2))
+	return readBudget{reader: share - share/4, longestRow: longest, longestRecord: longest}, share >= chainMemory/2
 }

@@ -70,6 +70,7 @@ var kinds = map[task.Kind]performer{
 	task.WriteKind:   decoding((*execution).write),
 	task.StreamKind:  decoding((*execution).stream),
 	task.CheckKind:   decoding((*execution).check),
+	task.MergeKind:   decoding((*execution).merge),
 	task.KeysKind:    decoding((*execution).keys),
 	task.FilterKind:  decoding((*execution).filter),
 	task.ResolveKind: decoding((*execution).resolve),

@@ -98,7 +98,7 @@ func New(program, version string) *Metrics {
 	for _, phase := range []string{"plan", "rescan", "verify", "commit"} {
 		m.phaseDuration.WithLabelValues(phase)
 	}
-	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check", "keys", "filter", "resolve"} {
+	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check", "merge", "keys", "filter", "resolve"} {
 		m.phaseDuration.WithLabelValues(kind)
 		m.retries.WithLabelValues(kind)
 		m.taskDuration.WithLabelValues(kind)

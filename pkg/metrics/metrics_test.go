@@ -94,7 +94,7 @@ func TestRecordedValuesAreServed(t *testing.T) {
 
 func TestEveryKindOfTaskStartsAtZero(t *testing.T) {
 	text := scrape(t, metrics.New("worker", "test"))
-	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check", "keys", "filter", "resolve"} {
+	for _, kind := range []string{"sample", "cut", "scan", "combine", "write", "stream", "check", "merge", "keys", "filter", "resolve"} {
 		wantLines(t, text,
 			fmt.Sprintf(`carbonload_tasks_total{kind=%q,outcome="success"} 0`, kind),
 			fmt.Sprintf(`carbonload_task_retries_total{kind=%q} 0`, kind),
