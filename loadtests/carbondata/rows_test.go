@@ -38,9 +38,9 @@ type sample struct {
 	folder string
 }
 
-// export writes random rows. Those of one mood share the range, the variety and the NULLs of each column,
+// exportRows writes random rows. Those of one mood share the range, the variety and the NULLs of each column,
 // so that pages differ in their encodings and bounds.
-func export(t *testing.T, folder, definition string, count, moods int) sample {
+func exportRows(t *testing.T, folder, definition string, count, moods int) sample {
 	t.Helper()
 	create := "CREATE TABLE t " + definition
 	statements, err := ddl.Parse(create, nil)
@@ -65,7 +65,10 @@ func export(t *testing.T, folder, definition string, count, moods int) sample {
 	testbed.Must(t, writer.Write(&batch))
 	_, err = writer.Flush()
 	testbed.Must(t, err)
-	script := fmt.Sprintf("%s; EXPORT TABLE t TO '%s' AS SELECT * FROM read_files('%s')", create, folder, input)
+	script := fmt.Sprintf("%s; EXPORT TABLE t TO '%s'", create, folder)
+	if count > 0 {
+		script += fmt.Sprintf(" AS SELECT * FROM read_files('%s')", input)
+	}
 	testbed.Start(t, testbed.Command("coordinator", "run", "--warehouse", t.TempDir(), "-e", script)).WantExit(0)
 	return s
 }
@@ -102,7 +105,8 @@ func (g generator) append(dst []byte, t schema.Type) []byte {
 }
 
 func (g generator) appendValue(dst []byte, t schema.Type) []byte {
-	const firstDay, lastDay, dayMillis = -719162, 2932896, 86_400_000
+	// Java's own types would show earlier days and times by the Julian calendar, or in local mean time.
+	const firstDay, lastDay, dayMillis = -141_000, 2932896, 86_400_000
 	switch t.Kind {
 	case schema.Boolean:
 		return row.AppendInt(dst, g.between(0, 1))
@@ -118,7 +122,7 @@ func (g generator) appendValue(dst []byte, t schema.Type) []byte {
 		return row.AppendInt128(dst, new(big.Int).Rsh(v, 64).Int64(), new(big.Int).And(v, new(big.Int).SetUint64(math.MaxUint64)).Uint64())
 	case schema.Date:
 		return row.AppendInt(dst, g.between(firstDay, lastDay))
-	case schema.Timestamp: // Java's own types show earlier times by the Julian calendar.
+	case schema.Timestamp:
 		return row.AppendInt(dst, 1000*g.between(-25000*dayMillis, lastDay*dayMillis))
 	case schema.String:
 		return row.AppendBytes(dst, []byte(g.text()))

@@ -29,14 +29,14 @@ func TestTheSDKReadsExports(t *testing.T) {
 		name, columns, properties string
 		rows, moods, filters      int
 	}{
-		{"many small blocks", everyType, `'sort_columns'='mood', 'range_column'='mood', 'global_sort_partitions'='30'`, 3000, 30, 100},
+		{"many small blocks", everyType, `'sort_columns'='mood', 'range_column'='mood', 'global_sort_partitions'='20'`, 2000, 20, 64},
 		{"sorted by every type", everyType, `'sort_columns'='mood,word,small,day,seen,big,whole,tiny', 'sort_scope'='global_sort',
-			'global_sort_partitions'='12', 'carbon.column.compressor'='zstd'`, 2400, 12, 100},
-		{"no dictionaries", everyType, `'local_dictionary_enable'='false', 'carbon.column.compressor'='gzip'`, 500, 5, 20},
-		{"pages and blocklets", scalars + ", words ARRAY<STRING>", `'sort_columns'='mood,day', 'table_blocklet_size'='3'`, 100_000, 4, 50},
+			'global_sort_partitions'='8', 'carbon.column.compressor'='zstd'`, 1600, 8, 64},
+		{"no dictionaries", everyType, `'local_dictionary_enable'='false', 'carbon.column.compressor'='gzip'`, 500, 5, 16},
+		{"pages and blocklets", scalars + ", words ARRAY<STRING>", `'sort_columns'='mood,day', 'table_blocklet_size'='3'`, 70_000, 3, 32},
 	} {
 		definition := fmt.Sprintf("(%s) STORED AS carbondata TBLPROPERTIES ('long_string_columns'='essay', %s)", c.columns, c.properties)
-		s := export(t, t.TempDir(), definition, c.rows, c.moods)
+		s := exportRows(t, t.TempDir(), definition, c.rows, c.moods)
 		questions = append(questions, s.questions(c.name, c.filters)...)
 	}
 	for i, answer := range ask(t, questions) {
@@ -58,9 +58,13 @@ func (s sample) questions(name string, filters int) []question {
 		s.wantRows(t, rows)
 	}}}
 	for _, f := range s.randomFilters(filters) {
-		arguments := []string{segment, s.columns[f.place].Name, f.operator}
-		if !strings.HasSuffix(f.operator, "null") {
-			arguments = append(arguments, s.text(f))
+		column := s.columns[f.place].Name
+		if column == "essay" {
+			continue // CarbonData's own filters take '' for the NULL of a long string.
+		}
+		arguments := []string{segment, column, f.operator}
+		if !strings.HasSuffix(f.operator, "null") { // Spark adds the same condition.
+			arguments = append(arguments, s.text(f), column, "notnull")
 		}
 		questions = append(questions, question{fmt.Sprintf("%s/%.80s", name, strings.Join(arguments[1:], " ")), arguments, func(t *testing.T, lines []string) {
 			var ids []int

@@ -23,8 +23,6 @@ type Definition struct {
 }
 
 var (
-	// reservedNames are those of the columns that CarbonData adds to every table.
-	reservedNames = []string{"tupleid", "positionid", "positionreference"}
 	// droppedProperties mean nothing to CarbonData, or would say of the files what is not so.
 	droppedProperties = []string{"parquet_writer_version", "flat_folder", "inverted_index", "no_inverted_index"}
 	// listProperties name columns. CarbonData removes their spaces only when it parses a statement.
@@ -38,11 +36,6 @@ func Define(from schema.Table) (Definition, error) {
 		return Definition{}, failure.Usage.Mark(err)
 	}
 	d := Definition{SameOrder: true}
-	for _, column := range from.AllColumns() {
-		if slices.Contains(reservedNames, strings.ToLower(column.Name)) {
-			return d, failure.Usage.Errorf("CarbonData keeps the name of the column %s for itself; export with a table that names it otherwise, and AS SELECT", column.Name)
-		}
-	}
 	d.Columns, d.PartitionBy = d.convert(from.Columns), d.convert(from.PartitionBy)
 	d.setProperties(from, settings)
 	d.setSortColumns(settings)

@@ -61,6 +61,9 @@ func orderedFloat(v float64) []byte { return ordered64(floatRank(v)) }
 // appendTo adds the bounds of a node, as they are stored.
 func (b bounds) appendTo(all *format.Bounds, n *node) {
 	low, high := storedBound(n, b.min), storedBound(n, b.max)
+	if n.Type == format.TypeLongString && b.hasNull {
+		low = []byte{} // That is what CarbonData looks for when it prunes by IS NULL.
+	}
 	usable := !n.nested() && n.kind != schema.Binary && max(len(low), len(high)) <= maxBound
 	if !usable && n.valueType() == format.ValueBytes { // CarbonData decodes those of numbers all the same.
 		low, high = []byte{}, []byte{}

@@ -5,12 +5,14 @@ import java.util.*;
 import org.apache.carbondata.core.metadata.datatype.DataType;
 import org.apache.carbondata.core.metadata.schema.table.CarbonTable;
 import org.apache.carbondata.core.metadata.schema.table.column.ColumnSchema;
+import org.apache.carbondata.core.scan.expression.Expression;
+import org.apache.carbondata.core.scan.expression.logical.AndExpression;
 import org.apache.carbondata.sdk.file.*;
 import org.apache.hadoop.conf.Configuration;
 
 /**
  * Answers many questions in one JVM. Each line of the input is a JSON list of carbon-cat's arguments. Without a filter
- * the answer is carbon-cat's rows; with one it is only the id of each row. A line with a dot ends each answer.
+ * the answer is carbon-cat's rows; with one or two it is only the id of each row. A line with a dot ends each answer.
  */
 public class Judge {
   static final Map<String, Map<String, DataType>> typesByFolder = new HashMap<>();
@@ -39,11 +41,15 @@ public class Judge {
         types.put(column.getColumnName(), column.getDataType());
       typesByFolder.put(folder, types);
     }
-    CarbonReader<Object[]> reader = CarbonReader.builder(folder, "t").projection(new String[] {"id"}).withRowRecordReader()
-        .filter(CarbonCat.condition(args, typesByFolder.get(folder))).build();
+    Expression filter = CarbonCat.condition(args, typesByFolder.get(folder));
+    if (!args.isEmpty()) filter = new AndExpression(filter, CarbonCat.condition(args, typesByFolder.get(folder)));
+    CarbonReader<Object[]> all = CarbonReader.builder(folder, "t").projection(new String[] {"id"}).withRowRecordReader().filter(filter).build();
     StringBuilder ids = new StringBuilder();
-    while (reader.hasNext()) ids.append(reader.readNextRow()[0]).append('\n');
-    reader.close();
+    // A reader of several blocklets may give up at one that has no match, so each gets its own.
+    for (CarbonReader<?> reader : all.split(Integer.MAX_VALUE)) {
+      while (reader.hasNext()) ids.append(((Object[]) reader.readNextRow())[0]).append('\n');
+      reader.close();
+    }
     System.out.print(ids);
   }
 }
