@@ -19,6 +19,7 @@ import (
 
 	"github.com/carbonload/carbonload/internal/carbon/format"
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/loaddir"
@@ -127,13 +128,16 @@ func (f *Folder) checkNoTable(ctx context.Context) error {
 // checkNoneRunning gives no grace to an export that may only be paused: if it goes on, its commit finds the next claim.
 func (f *Folder) checkNoneRunning(ctx context.Context) error {
 	ids, err := f.tree.WorkFolders(ctx)
-	if err == nil {
-		ids, err = f.tree.Running(ctx, ids, 0)
+	if err != nil {
+		return err
 	}
-	if err == nil && len(ids) > 0 {
-		return f.takenError()
-	}
-	return err
+	return pipeline.ForEach(len(ids), pipeline.StorageCalls, func(i int) error {
+		silent, err := f.tree.Silent(ctx, ids[i])
+		if err == nil && !silent {
+			return f.takenError()
+		}
+		return err
+	})
 }
 
 func (f *Folder) takenError() error {

@@ -138,8 +138,6 @@ func TestTheSegmentFileNamesIndexesAndPartitions(t *testing.T) {
 
 func TestAFailedCallLeavesAWholeTableOrNone(t *testing.T) {
 	t.Parallel()
-	var checks sync.WaitGroup // A check may watch a heartbeat for seconds.
-	defer checks.Wait()
 	for _, moment := range []storagetest.Moment{storagetest.Before, storagetest.After} {
 		for call := 1; ; call++ {
 			store, location := &storagetest.Faulty{Store: storagetest.NewRouter(t), FailAt: call, Moment: moment}, filepath.Join(t.TempDir(), "out")
@@ -154,7 +152,7 @@ func TestAFailedCallLeavesAWholeTableOrNone(t *testing.T) {
 				wantFiles(t, when, location, nil)
 			}
 			stopHeartbeats(t, location)
-			checks.Go(func() { t.Run("then", func(t *testing.T) { wantWholeOrRepeatable(t, when, location) }) })
+			wantWholeOrRepeatable(t, when, location)
 		}
 	}
 }
@@ -200,14 +198,10 @@ func TestAKilledExportCanBeRunAgain(t *testing.T) {
 			t.Error(err)
 		}
 	}}, location))
-	var checks sync.WaitGroup
 	for i, left := range copies {
 		stopHeartbeats(t, left)
-		checks.Go(func() {
-			t.Run("then", func(t *testing.T) { wantWholeOrRepeatable(t, fmt.Sprint("after change ", i), left) })
-		})
+		wantWholeOrRepeatable(t, fmt.Sprint("after change ", i), left)
 	}
-	checks.Wait()
 }
 
 func TestNothingOfTheUsersIsDeleted(t *testing.T) {
