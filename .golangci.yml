@@ -36,12 +36,35 @@ linters:
           allow:
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/value
+        carbon:
+          files: ["**/internal/carbon/**", "!**/internal/carbon/export/**", "!$test", "!**/*test/**"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - github.com/carbonload/carbonload/internal/carbon/format
+            - github.com/carbonload/carbonload/internal/failure
+            - github.com/carbonload/carbonload/internal/pipeline
+            - github.com/carbonload/carbonload/internal/storage$
+            - github.com/carbonload/carbonload/internal/value
+        export:
+          files: ["**/internal/carbon/export/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - github.com/carbonload/carbonload/internal/carbon
+            - github.com/carbonload/carbonload/internal/failure
+            - github.com/carbonload/carbonload/internal/pipeline
+            - github.com/carbonload/carbonload/internal/storage$
+            - github.com/carbonload/carbonload/internal/table
         source:
           files: ["**/internal/source/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny: *internal
           allow:
             - github.com/carbonload/carbonload/internal/carbon/fit
+            - github.com/carbonload/carbonload/internal/carbon/folder
+            - github.com/carbonload/carbonload/internal/carbon/format
+            - github.com/carbonload/carbonload/internal/carbon/reader
             - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/parquetread
@@ -83,6 +106,8 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/carbon/export
+            - github.com/carbonload/carbonload/internal/carbon/writer
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/memory
             - github.com/carbonload/carbonload/internal/pipeline
@@ -129,6 +154,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/carbon/export
             - github.com/carbonload/carbonload/internal/expr$
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/pipeline
@@ -157,6 +183,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - github.com/carbonload/carbonload/internal/carbon
             - github.com/carbonload/carbonload/internal/catalog
             - github.com/carbonload/carbonload/internal/console/spell
             - github.com/carbonload/carbonload/internal/coordinator

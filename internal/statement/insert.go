@@ -163,8 +163,12 @@ func targetOf(insert *ddl.Insert, request coordinator.Load, values []string) (ta
 		names = columnNames(target.Columns)
 	}
 	if len(values) != len(names) {
-		return target, failure.Usage.Errorf("%s: %s cannot fill %s (%s); values go to columns by position, so give one for each, or list the columns after the table's name",
-			valuesPos(insert), spell.Count(len(values), "value"), spell.Count(len(names), "column"), spell.List(names))
+		remedy := ", or list the columns after the table's name"
+		if request.Export != "" {
+			remedy = ""
+		}
+		return target, failure.Usage.Errorf("%s: %s cannot fill %s (%s); values go to columns by position, so give one for each%s",
+			valuesPos(insert), spell.Count(len(values), "value"), spell.Count(len(names), "column"), spell.List(names), remedy)
 	}
 	places := make(map[string]int, len(target.Columns))
 	for place, column := range target.Columns {

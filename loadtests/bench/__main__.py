@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import report
-from engines import Carbonload, Peer, cores
+from engines import CarbonData, Carbonload, Peer, cores
 from measure import Result, WrongOutput, measure
 from scenarios import ENGINES, SPECIAL, UPSERTS, Choice, plan, projected
 from workspace import REPOSITORY, Workspace
@@ -19,7 +19,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("scenarios", nargs="*", default=["sales", "lineitem"], metavar="SCENARIO",
         help=f"a shape of the generator, 'shapes' for each of them, one of {', '.join(SPECIAL)}, or 'all' (default: sales lineitem)")
-    add("--engines", default="carbonload", help=f"what to run beside DuckDB: 'all' that are installed, or a list from {','.join(ENGINES)}")
+    add("--engines", default="carbonload", help=f"what to run beside DuckDB: 'all' that are installed but carbondata, or a list from {','.join(ENGINES)}")
     add("--runs", type=int, default=3, help="runs of each engine (default: 3)")
     add("--project", type=int, metavar="CORES", help="estimate the times on this many cores, for carbonload and DuckDB (needs Linux and two cores)")
     add("--scale", type=float, default=1.0, help="multiplies every row count (default: 1)")
@@ -42,13 +42,15 @@ def choose_engines(wanted: str) -> list[Choice]:
     def installed(choice: Choice) -> bool:
         return not isinstance(choice.engine, Peer) or find_spec(choice.engine.package) is not None
 
-    names = [name for name, choice in ENGINES.items() if installed(choice)] if wanted == "all" else wanted.split(",")
+    names = [name for name, choice in ENGINES.items() if installed(choice) and name != "carbondata"] if wanted == "all" else wanted.split(",")
     names = list(dict.fromkeys(["duckdb", *names]))
     for name in names:
         if name not in ENGINES:
             sys.exit(f"unknown engine {name!r}; choose from {', '.join(ENGINES)}")
         if not installed(ENGINES[name]):
             sys.exit(f"{name} is not installed; run: pip install -r loadtests/bench/requirements.txt")
+    if "carbondata" in names and not CarbonData.command.exists():
+        sys.exit(f"{CarbonData.command} is missing; docs/carbondata.md says how to install CarbonData")
     return [ENGINES[name] for name in names]
 
 

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Protocol
@@ -19,7 +19,7 @@ class Engine(Protocol):
     def load(self, job: Job, workspace: Workspace) -> Usage: ...
 
     def files(self, job: Job) -> list[Path]:
-        """Lists the Parquet files written, in the order of their rows."""
+        """Lists the data files written: Parquet files in the order of their rows, or CarbonData's own."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,29 @@ class Peer:
 
 
 @dataclass(frozen=True)
+class CarbonData:
+    """CarbonData on Spark. Only its LOAD is timed, once the JVM has done the same load into another table."""
+
+    command = Path(os.environ.get("CARBONLOAD_TEST_CARBON", Path.home() / ".cache/carbonload/ci/carbon"), "bin/carbon-sql")
+
+    def load(self, job: Job, workspace: Workspace) -> Usage:
+        options = f"'MULTILINE'='{job.shape.quoted_newlines}', 'ESCAPECHAR'='\"', 'BAD_RECORDS_ACTION'='FAIL'"
+        loads = (f"{_create(job, name, {})} LOAD DATA INPATH {literal(job.source)} INTO TABLE {name} OPTIONS ({options});" for name in ("warm", "bench"))
+        statements, log = Path(job.scratch, "load.sql"), Path(job.scratch, "carbondata.log")
+        statements.write_text("\n".join(loads))
+        usage = run([str(self.command), str(job.output), str(statements)], log)
+        *_, last = (json.loads(line) for line in log.read_text(errors="replace").splitlines() if line.startswith('{"sql"'))
+        return replace(usage, seconds=last["wall_s"], cpu_seconds=last["cpu_s"])
+
+    def files(self, job: Job) -> list[Path]:
+        return _native_files(job)
+
+
+@dataclass(frozen=True)
 class Carbonload:
     properties: dict[str, str] = field(default_factory=dict)
     workers: int = 0  # one-core workers over an external nats-server; 0 runs all in the coordinator
+    export: bool = False  # writes CarbonData's own files
 
     def load(self, job: Job, workspace: Workspace) -> Usage:
         memory = ["--memory", job.memory] if job.memory else []
@@ -53,20 +73,18 @@ class Carbonload:
             return Usage(usage.seconds, max(used.peak_bytes for used in all_used), sum(used.cpu_seconds for used in all_used))
 
     def files(self, job: Job) -> list[Path]:
-        return _live_files(job)
+        return _native_files(job) if self.export else _live_files(job)
 
     def _sql(self, job: Job) -> str:
         if job.before:
             return f"""LOAD DATA INPATH "{job.source}" INTO TABLE bench OPTIONS ('MERGE_KEYS'={literal(job.merge_key)})"""
-        sorting = {"SORT_SCOPE": "GLOBAL_SORT", "SORT_COLUMNS": ",".join(job.keys)} if job.keys else {"SORT_SCOPE": "NO_SORT"}
-        properties = ", ".join(f"{literal(key)}={literal(value)}" for key, value in (sorting | self.properties).items())
-        stored = {name: kind for name, kind in job.columns.items() if name != job.partition}
-        partitions = f"PARTITIONED BY ({job.partition} {job.columns[job.partition]})" if job.partition else ""
-        create = f"CREATE TABLE bench ({declare(stored)}) {partitions} STORED AS carbondata TBLPROPERTIES ({properties});"
+        create = _create(job, "bench", self.properties)
         # LOAD's literals have no escapes, so the path goes in the quotes that a path is less likely to hold.
+        files = f'read_files("{job.source}", schema => {literal(declare(job.shape.columns))})'
+        if self.export:
+            return f'{create} EXPORT TABLE bench TO "{job.native_table}" AS SELECT * FROM {files}'
         if not job.select:
             return f'{create} LOAD DATA INPATH "{job.source}" INTO TABLE bench'
-        files = f'read_files("{job.source}", schema => {literal(declare(job.shape.columns))})'
         return f"{create} INSERT INTO bench SELECT {job.select.ours} FROM {files} {job.select.where}"
 
     def _start_cluster(self, servers: ExitStack, scratch: Path, workspace: Workspace) -> tuple[str, list[Process]]:
@@ -81,6 +99,26 @@ class Carbonload:
             workers.append(servers.enter_context(Process(command, scratch / f"worker-{core}.log")))
             _await_ready(workers[-1], port, "/readyz")
         return url, workers
+
+
+def as_parquet(job: Job, workspace: Workspace) -> list[Path]:
+    """Copies the rows of a job's native table, in their order, to Parquet files that verify.py can read."""
+    copy = replace(job, scratch=str(Path(job.scratch, "copy")))
+    statement = f"CREATE TABLE bench STORED AS carbondata AS SELECT * FROM carbondata.`{job.native_table}`"
+    run([workspace.program("coordinator"), "run", "--warehouse", str(copy.output), "-e", statement], Path(job.scratch, "copy.log"))
+    return Carbonload().files(copy)
+
+
+def _native_files(job: Job) -> list[Path]:
+    return sorted(path for path in job.native_table.glob("Fact/**/[!.]*") if path.is_file())
+
+
+def _create(job: Job, name: str, more_properties: dict[str, str]) -> str:
+    sorting = {"SORT_SCOPE": "GLOBAL_SORT", "SORT_COLUMNS": ",".join(job.keys)} if job.keys else {"SORT_SCOPE": "NO_SORT"}
+    properties = ", ".join(f"{literal(key)}={literal(value)}" for key, value in (sorting | more_properties).items())
+    stored = {column: kind for column, kind in job.columns.items() if column != job.partition}
+    partitions = f"PARTITIONED BY ({job.partition} {job.columns[job.partition]})" if job.partition else ""
+    return f"CREATE TABLE {name} ({declare(stored)}) {partitions} STORED AS carbondata TBLPROPERTIES ({properties});"
 
 
 def _live_files(job: Job) -> list[Path]:

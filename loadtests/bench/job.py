@@ -30,7 +30,7 @@ class Select:
 
 @dataclass(frozen=True)
 class Job:
-    """Read the files in `source`, and write them as Snappy Parquet under `scratch`."""
+    """Read the files in `source`, and write them with Snappy under `scratch`."""
 
     shape: Shape
     source: str
@@ -58,6 +58,11 @@ class Job:
     @property
     def merge_key(self) -> str:
         return next(iter(self.shape.columns))
+
+    @property
+    def native_table(self) -> Path:
+        """Is where an engine that writes CarbonData's own files puts its table."""
+        return self.output / "warehouse" / "bench"
 
     @property
     def columns(self) -> dict[str, str]:

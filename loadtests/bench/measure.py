@@ -2,11 +2,12 @@
 
 import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
 import upserts
+from engines import CarbonData, as_parquet
 from job import Job
 from process import Failure, run, script
 from scenarios import Entrant, Scenario
@@ -73,7 +74,10 @@ def _run_once(entrant: Entrant, workspace: Workspace, check: bool) -> Figures:
         files = entrant.engine.files(job)
         if check:
             try:
-                run(script("verify.py", job.to_json(), *map(str, files)), Path(scratch, "verify.log"))
+                parquet = as_parquet(job, workspace) if job.native_table.exists() else files
+                # The names of CarbonData's files do not sort as its ranges do.
+                expected = replace(job, sort=False) if isinstance(entrant.engine, CarbonData) else job
+                run(script("verify.py", expected.to_json(), *map(str, parquet)), Path(scratch, "verify.log"))
             except Failure as failure:
                 raise WrongOutput(f"wrong output; the check gave {failure}") from None
         return Figures(usage.seconds, usage.peak_bytes, sum(file.stat().st_size for file in files), usage.cpu_seconds)

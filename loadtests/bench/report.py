@@ -5,7 +5,7 @@ import platform
 from html import escape
 from importlib.metadata import version
 
-from engines import Peer, cores
+from engines import Carbonload, Peer, cores
 from measure import Result, WrongOutput
 
 MIB = 1 << 20
@@ -66,7 +66,7 @@ def svg(results: Results) -> str:
             value = f"{own.seconds:.2f} s" if own else "failed"
             if own and base and row is not rows[0]:
                 value += f" ({own.seconds / base.seconds:.2f}&#215;)"
-            colour = "#afb8c1" if isinstance(row.entrant.engine, Peer) else "#0969da"
+            colour = "#0969da" if isinstance(row.entrant.engine, Carbonload) else "#afb8c1"
             marks += [
                 f'<text x="{bars_left - 8}" y="{y + 12}" text-anchor="end">{escape(row.entrant.label)}</text>',
                 f'<rect x="{bars_left}" y="{y}" width="{length:.1f}" height="15" rx="2" fill="{colour}"/>',

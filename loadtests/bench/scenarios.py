@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from engines import Carbonload, Engine, Peer
+from engines import CarbonData, Carbonload, Engine, Peer
 from job import Select, Shape
 from upserts import Upsert
 from workspace import Dataset
@@ -13,7 +13,7 @@ class Choice:
     """An engine as --engines names it."""
 
     label: str
-    engine: Carbonload | Peer
+    engine: Carbonload | Peer | CarbonData
     memory: str | None = None
 
 
@@ -24,6 +24,7 @@ ENGINES = {
     "polars": Choice("Polars", Peer("polars")),
     "chdb": Choice("ClickHouse", Peer("chdb")),
     "pyspark": Choice("Spark", Peer("pyspark")),
+    "carbondata": Choice("CarbonData, warm", CarbonData()),
 }
 DUEL = [ENGINES["duckdb"], ENGINES["carbonload"]]
 CLEANED_EVENTS = Select(
@@ -39,7 +40,7 @@ UPSERTS = {
     "upsert-oneload": Upsert(loads=1, recent=False),
     "upsert-oneload-recent": Upsert(loads=1, recent=True),
 }
-SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "threads", "range", "large", "files", "workers", "small", *UPSERTS]
+SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "export", "export-lineitem", "threads", "range", "large", "files", "workers", "small", *UPSERTS]
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,10 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
     def race(data: Dataset, sort: bool = True, among: list[Choice] = engines) -> list[Entrant]:
         return [Entrant(choice.label, choice.engine, data, sort, choice.memory) for choice in among]
 
+    def export(shape: Shape) -> list[Entrant]:
+        ours = [Choice("LOAD to Parquet", Carbonload()), Choice("EXPORT to native files", Carbonload(export=True))]
+        return race(Dataset(shape, scaled(shape.rows)), among=[*(c for c in engines if isinstance(c.engine, CarbonData)), *ours])
+
     entrants = {name: race(Dataset(shape, scaled(shape.rows))) for name, shape in shapes.items()}
 
     sales = Dataset(shapes["sales"], scaled(shapes["sales"].rows))
@@ -85,6 +90,8 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
             Entrant("INSERT ... SELECT *", Carbonload(), sales, select=Select(sales.shape.columns, "*", "*")),
         ],
         "transform": [Entrant(choice.label, choice.engine, events, sort=False, memory="512MiB", select=CLEANED_EVENTS) for choice in DUEL],
+        "export": export(shapes["sales"]),
+        "export-lineitem": export(shapes["lineitem"]),
         "threads": [Entrant(f"GOMAXPROCS={threads}", Carbonload(), sales, threads=threads) for threads in (2, 16)],
         "range": [
             Entrant("1 partition", Carbonload(), sales),

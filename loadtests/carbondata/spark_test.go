@@ -61,10 +61,13 @@ func (s *session) gives(sql, want string) {
 func (s *session) run() {
 	script := filepath.Join(s.home, "script.sql")
 	testbed.Must(s.t, os.WriteFile(script, []byte(strings.Join(s.script, ";\n")), 0o600))
-	output, err := exec.CommandContext(s.t.Context(), installed(s.t, "bin/carbon-sql"), "--keep-going", s.home, script).Output()
+	var log strings.Builder
+	spark := exec.CommandContext(s.t.Context(), installed(s.t, "bin/carbon-sql"), "--keep-going", s.home, script)
+	spark.Stderr = &log
+	output, err := spark.Output()
 	lines := slices.Collect(strings.Lines(string(output)))
 	if len(lines) != len(s.script) {
-		s.t.Fatalf("%d of %d statements ran: %v", len(lines), len(s.script), err)
+		s.t.Fatalf("%d of %d statements ran: %v\n%.1000s\n%s", len(lines), len(s.script), err, output, log.String()[max(0, log.Len()-3000):])
 	}
 	for i, line := range lines {
 		s.t.Run(fmt.Sprintf("%.100s", s.script[i]), func(t *testing.T) {

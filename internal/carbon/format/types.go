@@ -177,7 +177,9 @@ func flatten(dst []Column, name string, t schema.Type) []Column {
 	case schema.Decimal:
 		column.Scale, column.Precision = int32(t.Scale), int32(t.Precision)
 	case schema.Date:
-		column.Encodings = []Encoding{EncodingDictionary, EncodingDirectDictionary}
+		if len(dst) == 0 { // A child is stored as bytes.
+			column.Encodings = []Encoding{EncodingDictionary, EncodingDirectDictionary}
+		}
 	case schema.Array:
 		parts = []schema.Column{{Name: "val", Type: t.Fields[0].Type}}
 	case schema.Map:
