@@ -4,6 +4,7 @@ package carbondata_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -25,9 +26,10 @@ import (
 // installed returns a path in the folder where CarbonData was set up.
 func installed(t *testing.T, path string) string {
 	t.Helper()
-	path = filepath.Join(os.Getenv("CARBONLOAD_TEST_CARBON"), path)
+	cache, _ := os.UserCacheDir()
+	path = filepath.Join(cmp.Or(os.Getenv("CARBONLOAD_TEST_CARBON"), filepath.Join(cache, "carbonload/ci/carbon")), path)
 	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("%v; docs/carbondata.md says how to install CarbonData and set CARBONLOAD_TEST_CARBON", err)
+		t.Fatalf("%v; docs/carbondata.md says how to install CarbonData", err)
 	}
 	return path
 }
