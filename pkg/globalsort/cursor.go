@@ -14,9 +14,10 @@ type cursor struct {
 	// key is the current record's, with room for keySlack after it, and shared is how much of it the record before had too.
 	key    []byte
 	shared int
-	// records are those of the current frame. The current row lies in them from rowStart up to read.
-	records        []byte
-	rowStart, read int
+	// records are those of the current frame. The current row lies in them from rowStart up to read,
+	// and goes on with the tail bytes before wholeEnd.
+	records                        []byte
+	rowStart, read, tail, wholeEnd int
 
 	// at is the next frame's offset. The cursor yields the records from from up to to.
 	at       int64
@@ -35,6 +36,8 @@ type position struct {
 	// frame is a frame's offset, and within counts the bytes of its records that come before the place.
 	frame  int64
 	within int
+	// wholeEnd is where the last whole row among those ends.
+	wholeEnd int
 	// end is where the frames that have any record before the place end.
 	end int64
 	// key is that of the record before the place, as far as the next record shares it.
@@ -59,19 +62,35 @@ func (c *cursor) limit(from, to position) error {
 	return nil
 }
 
-func (c *cursor) row() []byte { return c.records[c.rowStart:c.read] }
+// appendRow appends the current row.
+func (c *cursor) appendRow(dst []byte) []byte {
+	dst = append(dst, c.records[c.rowStart:c.read]...)
+	if c.tail > 0 {
+		dst = append(dst, c.records[c.wholeEnd-c.tail:c.wholeEnd]...)
+	}
+	return dst
+}
+
+// setRow moves to a row that starts at a place in records, where it has some size before its tail.
+func (c *cursor) setRow(start, size, tail int) {
+	if c.rowStart, c.read, c.tail = start, start+size, tail; tail == 0 {
+		c.wholeEnd = c.read
+	}
+}
 
 // next moves to the next record, and reports whether there was one.
 func (c *cursor) next() (bool, error) {
 	// The usual record has short sizes and little of a key, which one copy of a fixed size can take.
-	const usualKey = 16
-	if c.read+3+usualKey <= len(c.records) {
-		start := (*[3 + usualKey]byte)(c.records[c.read:])
-		shared, keySize, rowSize := int(start[0]), int(start[1]), int(start[2])
-		if shared|rowSize < 0x80 && keySize <= usualKey && shared+usualKey+keySlack <= cap(c.key) {
-			c.shared, c.rowStart, c.read = shared, c.read+3+keySize, c.read+3+keySize+rowSize
-			*(*[usualKey]byte)(c.key[shared : shared+usualKey]) = [usualKey]byte(start[3:])
-			c.key = c.key[:shared+keySize]
+	const sizes, usualKey = 4, 24
+	if c.read+sizes+usualKey <= len(c.records) {
+		start := (*[sizes + usualKey]byte)(c.records[c.read:])
+		shared, keySize, rowSize, tail := int(start[0]), int(start[1]), int(start[2]), int(start[3])
+		if shared|rowSize|tail < 0x80 && keySize <= usualKey && shared+usualKey+keySlack <= cap(c.key) {
+			c.setRow(c.read+sizes+keySize, rowSize, tail)
+			rest := (*[usualKey]byte)(c.key[shared : shared+usualKey])
+			*(*[16]byte)(rest[:]) = [16]byte(start[sizes:])
+			*(*[8]byte)(rest[16:]) = [8]byte(start[sizes+16:])
+			c.key, c.shared = c.key[:shared+keySize], shared
 			// The CPU's prefetcher cannot follow this many runs. The row has time to arrive, since other runs' rows usually come first.
 			prefetch(&start[0])
 			return true, nil
@@ -94,8 +113,9 @@ func (c *cursor) nextOfAnySize() (bool, error) {
 	shared, rest := readVarint(rest)
 	keySize, rest := readVarint(rest)
 	rowSize, rest := readVarint(rest)
-	c.shared, c.rowStart = shared, len(c.records)-len(rest)+keySize
-	c.read = c.rowStart + rowSize
+	tail, rest := readVarint(rest)
+	c.shared = shared
+	c.setRow(len(c.records)-len(rest)+keySize, rowSize, tail)
 	c.key = append(slices.Grow(c.key[:shared], keySize+2*keySlack), rest[:keySize]...)
 	return true, nil
 }
@@ -129,10 +149,10 @@ func (c *cursor) readFrame() (err error) {
 	if c.at == c.to.frame {
 		records = records[:c.to.within]
 	}
-	if c.at == c.from.frame {
-		records = records[c.from.within:]
+	if c.read = 0; c.at == c.from.frame {
+		c.read, c.wholeEnd = c.from.within, c.from.wholeEnd
 	}
-	c.records, c.read, c.window, c.at = records, 0, c.window[size:], c.at+int64(size)
+	c.records, c.window, c.at = records, c.window[size:], c.at+int64(size)
 	return nil
 }
 

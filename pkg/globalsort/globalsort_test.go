@@ -39,9 +39,30 @@ func randomRecords(random *rand.Rand, n, partitions int) []record {
 		if random.IntN(5000) == 0 {
 			size = slabSize + random.IntN(100) - 150
 		}
-		records[i] = record{random.IntN(partitions), append(key, 0), binary.BigEndian.AppendUint32(make([]byte, size), uint32(i))}
+		records[i] = record{random.IntN(partitions), append(key, 0), numberedRow(random, i, size)}
 	}
 	return records
+}
+
+// numberedRow has its number anywhere amid some bytes, so that rows share tails of every size.
+func numberedRow(random *rand.Rand, number, size int) []byte {
+	values := make([]byte, size+4)
+	for i := range min(size, 300) {
+		values[len(values)-1-i] = byte(i + number/50)
+	}
+	binary.BigEndian.PutUint32(values[random.IntN(size+1):], uint32(number))
+	return values
+}
+
+func TestARunHoldsARepeatedTailOnceInAFrame(t *testing.T) {
+	records := make([]record, 10_000)
+	for i := range records {
+		key := binary.BigEndian.AppendUint32(nil, uint32(i))
+		records[i] = record{key: key, row: append(slices.Clone(key), strings.Repeat("the/name/of/the/source/file/", 8)...)}
+	}
+	if run, _ := sortRun(t, records, 1, Options{Memory: 64 << 20}); run.Size > 20*run.Rows {
+		t.Fatalf("%d rows take %d bytes", run.Rows, run.Size)
+	}
 }
 
 func sourceOf(run Run, data []byte) Source {
@@ -184,7 +205,7 @@ func manyRecords(random *rand.Rand, n, order int) []record {
 	records := make([]record, n)
 	for i := range records {
 		key := [...]int{random.IntN(n), 0, random.IntN(3), i / 7, n - i}[order]
-		records[i] = record{0, binary.BigEndian.AppendUint32(nil, uint32(key)), binary.BigEndian.AppendUint32(make([]byte, random.IntN(300)), uint32(i))}
+		records[i] = record{0, binary.BigEndian.AppendUint32(nil, uint32(key)), numberedRow(random, i, random.IntN(300))}
 	}
 	return records
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // openers is how many runs are opened at once, which hides the round trips of a remote store.
-const openers = 8
+const openers = 64
 
 // inputs are runs that are open for one merge, and few enough for its memory.
 type inputs struct {

@@ -17,23 +17,27 @@ import (
 //	run     = slice... index
 //	slice   = frame... marks
 //	frame   = size:u32 checksum:u32 record...      (the records are one S2 block if compressed)
-//	record  = shared:uvarint keySize:uvarint rowSize:uvarint key row
+//	record  = shared:uvarint keySize:uvarint rowSize:uvarint tailSize:uvarint key row
 //	marks   = checksum:u32 mark...                 (nothing if there is no mark)
 //	mark    = offset:uvarint keySize:uvarint key
 //	index   = for each partition: version:u32 checksum:u32 start:u64 end:u64 marksEnd:u64 rows:u64
 //
 // A record leaves out the bytes that its key shares with the one before it in
 // the slice. That saves space, and tells the merge where to start comparing.
+// It also leaves out a tail of its row that equals the end of the frame's last
+// whole row: partition values, a source file's name and unused columns stand there.
 // A mark gives a frame's offset and the key before it, so reading can start there.
 // Index entries have one size, so a reader fetches only its own. Checksums are
 // CRC-32C seeded with the file offset, which also catches data in the wrong place.
 const (
-	runVersion     = 2
+	runVersion     = 3
 	frameHeader    = 8
 	frameSize      = 32 << 10
 	indexEntrySize = 40
-	// usualSizes is what the three sizes of a record take at most, unless it is long.
-	usualSizes = 4
+	// usualSizes is what the four sizes of a record take at most, unless it is long.
+	usualSizes = 5
+	// leastTail is worth a second copy when the row is read.
+	leastTail = 16
 	// writeSize is large enough to make system calls cheap, and small enough to stay in cache.
 	writeSize = 256 << 10
 )
@@ -67,9 +71,11 @@ type runWriter struct {
 	lastKey   []byte
 	marker    marker
 	// pending holds the bytes from offset run.Size on; the open frame starts at pending[frame].
-	pending    []byte
-	frame      int
-	compressed []byte
+	pending []byte
+	frame   int
+	// The frame's last whole row lies in pending from wholeStart up to wholeEnd.
+	wholeStart, wholeEnd int
+	compressed           []byte
 }
 
 func newRunWriter(w io.Writer, partitions int, compress bool) *runWriter {
@@ -97,15 +103,19 @@ func (w *runWriter) add(partition int, record []byte, keySize int) error {
 	w.lastKey = key
 	*rows++
 
-	rest, rowSize := keySize-shared, len(record)-keySize
-	if shared|rest|rowSize < 0x80 {
-		w.pending = append(w.pending, byte(shared), byte(rest), byte(rowSize))
+	tail := sharedTail(w.pending[w.wholeStart:w.wholeEnd], record[keySize:])
+	rest, rowSize := keySize-shared, len(record)-keySize-tail
+	if shared|rest|rowSize|tail < 0x80 {
+		w.pending = append(w.pending, byte(shared), byte(rest), byte(rowSize), byte(tail))
 	} else {
-		for _, size := range [...]int{shared, rest, rowSize} {
+		for _, size := range [...]int{shared, rest, rowSize, tail} {
 			w.pending = binary.AppendUvarint(w.pending, uint64(size))
 		}
 	}
-	w.pending = append(w.pending, record[shared:]...)
+	w.pending = append(w.pending, record[shared:keySize+rowSize]...)
+	if tail == 0 {
+		w.wholeStart, w.wholeEnd = len(w.pending)-rowSize, len(w.pending)
+	}
 	if len(w.pending)-w.frame >= frameSize {
 		return w.endFrame()
 	}
@@ -131,6 +141,17 @@ func sharedPrefix(a, b []byte) (n int) {
 		}
 	}
 	return size
+}
+
+// sharedTail counts the whole words at the end that a and b have in common, in bytes. It is 0 for less than leastTail.
+func sharedTail(a, b []byte) (n int) {
+	for size := min(len(a), len(b)); n+8 <= size && unchecked.Word(a, len(a)-n-8) == unchecked.Word(b, len(b)-n-8); {
+		n += 8
+	}
+	if n < leastTail {
+		return 0
+	}
+	return n
 }
 
 func (w *runWriter) endFrame() error {
@@ -173,7 +194,7 @@ func (w *runWriter) startFrame() (err error) {
 	if len(w.pending) >= writeSize {
 		err = w.flush()
 	}
-	w.frame = len(w.pending)
+	w.frame, w.wholeStart, w.wholeEnd = len(w.pending), 0, 0
 	w.pending = append(w.pending, make([]byte, frameHeader)...)
 	return err
 }

@@ -139,13 +139,13 @@ func (d *division) seek(c *cursor, run int, pivot mark) (position, error) {
 			return place, err
 		}
 		for c.read < len(c.records) {
-			within := c.read
+			within, wholeEnd := c.read, c.wholeEnd
 			if _, err := c.next(); err != nil {
 				return place, err
 			}
 			if !pivot.follows(c.key, run) {
 				// The next record takes only this much of the key before it.
-				return position{frame: frame, within: within, end: c.at, key: bytes.Clone(c.key[:c.shared])}, nil
+				return position{frame: frame, within: within, wholeEnd: wholeEnd, end: c.at, key: bytes.Clone(c.key[:c.shared])}, nil
 			}
 		}
 	}

@@ -129,7 +129,7 @@ func (t *tournament) fill(batch *row.Batch) error {
 	for first := t.first(); first != nil && len(batch.Data) < batchSize; first = t.first() {
 		// The batch was last read by another core. A store that waits for its line would hold up the next key's code.
 		prefetch(&batch.Data[:cap(batch.Data)][len(batch.Data)+batchLead])
-		batch.Data = append(batch.Data, first.row()...)
+		batch.Data = first.appendRow(batch.Data)
 		batch.Ends = append(batch.Ends, uint32(len(batch.Data)))
 		if err := t.advance(); err != nil {
 			return err
@@ -146,8 +146,7 @@ func (t *tournament) drainTo(ctx context.Context, out *runWriter, partition int)
 			return context.Cause(ctx)
 		}
 		first := t.first()
-		record := slices.Grow(records[n&1][:0], len(first.key)+first.read-first.rowStart+keySlack)
-		records[n&1] = append(append(record, first.key...), first.row()...)
+		records[n&1] = slices.Grow(first.appendRow(append(records[n&1][:0], first.key...)), keySlack)
 		if err := out.add(partition, records[n&1], len(first.key)); err != nil {
 			return err
 		}
