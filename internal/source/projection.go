@@ -19,7 +19,7 @@ type projection struct {
 	force   bool
 	// names holds the column of each of the program's results.
 	names []string
-	// tail holds the columns that cannot just take the program's results, from the first that is constant or a partition's.
+	// tail holds the columns that cannot just take the program's results, from the first that is constant or a partition's text.
 	tail []Column
 	// head counts the columns before them.
 	head int
@@ -61,7 +61,7 @@ func (s Spec) divideQuery() (Spec, *projection, error) {
 	}
 	p := &projection{program: program, force: s.Force, head: len(columns)}
 	for i, column := range columns {
-		if column.Constant != nil || column.EmptyIsNull {
+		if kind := column.Type.Kind; column.Constant != nil || column.EmptyIsNull && (kind == schema.String || kind == schema.Binary) {
 			p.head = min(p.head, i)
 		}
 		if column.Constant == nil {
@@ -136,8 +136,28 @@ func (in *Input) NewProjector() *Projector {
 // be dropped, and if that is the filter's doing then Apply has counted it in the report.
 func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
 	if keep = fault == nil || p.projection.force; keep && p.evaluator != nil {
-		data, fault, keep = p.evaluate(data, start, fault, report)
+		read := len(data)
+		if data, fault, keep = p.evaluate(data, data[start:], fault, report); keep {
+			data = append(data[:start], data[read:]...)
+		}
 	}
+	return p.check(data, start, fault, keep)
+}
+
+// Append is Apply for a row that was read without a fault and is not yet in data, which spares two copies.
+func (p *Projector) Append(data, input []byte, report *Report) (_ []byte, fault *BadRecord, keep bool) {
+	start := len(data)
+	if p.evaluator == nil {
+		return p.check(append(data, input...), start, nil, true)
+	}
+	if data, fault, keep = p.evaluate(data, input, nil, report); p.projection.upsert == nil && p.projection.checker == nil {
+		return data, fault, keep
+	}
+	return p.check(data, start, fault, keep)
+}
+
+// check holds a result to the rules of an upsert or an export.
+func (p *Projector) check(data []byte, start int, fault *BadRecord, keep bool) ([]byte, *BadRecord, bool) {
 	if keep && p.projection.upsert != nil {
 		data, fault, keep = p.applyUpsert(data, start, fault)
 	}
@@ -151,9 +171,10 @@ func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Repo
 	return data, fault, fault == nil || p.projection.force
 }
 
-func (p *Projector) evaluate(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
+// evaluate appends the query's result for a row.
+func (p *Projector) evaluate(data, input []byte, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
 	force, read := p.projection.force, len(data)
-	data, passed, faults := p.evaluator.Append(data, data[start:])
+	data, passed, faults := p.evaluator.Append(data, input)
 	if len(faults) > 0 && fault == nil {
 		fault = p.projection.badRecord(faults[0])
 	}
@@ -166,7 +187,7 @@ func (p *Projector) evaluate(data []byte, start int, fault *BadRecord, report *R
 	case len(p.projection.tail) > 0:
 		data = p.projection.finishTail(data, read, report)
 	}
-	return append(data[:start], data[read:]...), fault, true
+	return data, fault, true
 }
 
 // finishTail puts the constants into the row that starts at a place in data, and makes empty partition values NULL.
@@ -180,7 +201,7 @@ func (p *projection) finishTail(data []byte, start int, report *Report) []byte {
 			rest := row.Skip(results, 1)
 			packed, results = results[:len(results)-len(rest)], rest
 		}
-		if payload, _ := row.Next(packed); column.EmptyIsNull && payload != nil && len(payload) == 0 {
+		if column.EmptyIsNull && packed[0] == 1 {
 			report.Warnings.Add(EmptyPartitionValue, 1)
 			data = row.AppendNull(data)
 		} else {

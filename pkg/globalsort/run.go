@@ -1,6 +1,7 @@
 package globalsort
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -73,9 +74,9 @@ type runWriter struct {
 	// pending holds the bytes from offset run.Size on; the open frame starts at pending[frame].
 	pending []byte
 	frame   int
-	// The frame's last whole row lies in pending from wholeStart up to wholeEnd.
-	wholeStart, wholeEnd int
-	compressed           []byte
+	// The frame's last whole row lies in pending from wholeStart up to wholeEnd. The last record left out tail bytes of it.
+	wholeStart, wholeEnd, tail int
+	compressed                 []byte
 }
 
 func newRunWriter(w io.Writer, partitions int, compress bool) *runWriter {
@@ -103,7 +104,11 @@ func (w *runWriter) add(partition int, record []byte, keySize int) error {
 	w.lastKey = key
 	*rows++
 
-	tail := sharedTail(w.pending[w.wholeStart:w.wholeEnd], record[keySize:])
+	whole, values, tail := w.pending[w.wholeStart:w.wholeEnd], record[keySize:], w.tail
+	if tail == 0 || tail > len(values) || !bytes.Equal(whole[len(whole)-tail:], values[len(values)-tail:]) {
+		tail = sharedTail(whole, values)
+		w.tail = tail
+	}
 	rest, rowSize := keySize-shared, len(record)-keySize-tail
 	if shared|rest|rowSize|tail < 0x80 {
 		w.pending = append(w.pending, byte(shared), byte(rest), byte(rowSize), byte(tail))
@@ -194,7 +199,7 @@ func (w *runWriter) startFrame() (err error) {
 	if len(w.pending) >= writeSize {
 		err = w.flush()
 	}
-	w.frame, w.wholeStart, w.wholeEnd = len(w.pending), 0, 0
+	w.frame, w.wholeStart, w.wholeEnd, w.tail = len(w.pending), 0, 0, 0
 	w.pending = append(w.pending, make([]byte, frameHeader)...)
 	return err
 }

@@ -141,22 +141,8 @@ func (e *KeyEncoder) Leading(key []byte) []byte {
 func (e *KeyEncoder) locate(row []byte) {
 	starts, at := e.starts, 0
 	for i := 1; i < len(starts); i++ {
-		// A first byte of 1 to 127 is the size of a whole value.
-		size := int(int8(row[at]))
-		if size <= 0 {
-			size = valueSize(row[at:])
-		}
-		at += size
+		at += valueSize(row, at)
 		starts[i] = at
-	}
-}
-
-// valueSize returns the bytes that the first value takes. It makes no call, so that a loop around it keeps its registers.
-func valueSize(values []byte) (size int) {
-	for i := 0; ; i++ {
-		if size |= int(values[i]&0x7f) << (7 * i & 63); values[i] < 0x80 {
-			return i + max(size, 1)
-		}
 	}
 }
 

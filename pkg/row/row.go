@@ -101,10 +101,23 @@ func Next(values []byte) (payload, rest []byte) {
 
 // Skip returns what follows the first n values.
 func Skip(values []byte, n int) []byte {
+	at := 0
 	for range n {
-		_, values = Next(values)
+		at += valueSize(values, at)
 	}
-	return values
+	return values[at:]
+}
+
+// valueSize returns the bytes that the value at an offset takes. It makes no call, so that a loop around it keeps its registers.
+func valueSize(values []byte, at int) (size int) {
+	if size = int(int8(values[at])); size > 0 {
+		return size
+	}
+	for i, size := 0, 0; ; i++ {
+		if size |= int(values[at+i]&0x7f) << (7 * i & 63); values[at+i] < 0x80 {
+			return i + max(size, 1)
+		}
+	}
 }
 
 // Int decodes the payload of AppendInt.

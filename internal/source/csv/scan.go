@@ -160,61 +160,6 @@ func (s *scan) readRecords(scanner *lex.Scanner, end int64) (err error) {
 	return cmp.Or(s.flush(), s.finish(scanner))
 }
 
-// readGroup reads some records that start before end, and reports whether the scanner may have more.
-func (s *scan) readGroup(scanner *lex.Scanner, end int64) (more bool, err error) {
-	group, unusual := s.packer.Stage(scanner, end-s.origin)
-	decodable := group.Len > 0 && s.format.rules.Decodable(group.Text)
-	if !decodable || group.Fields != s.layout.Fields || s.layout.TrailingDelimiter {
-		unusual = ^uint64(0)
-	} else if len(s.unused) > 0 { // their quotes have not been looked at
-		unusual |= group.Irregular
-	}
-	passed := 0 // the records that the scanner has moved past
-	recordAt := func(place int) *lex.Record {
-		scanner.Skip(place - passed)
-		passed = place + 1
-		return scanner.Next()
-	}
-	more = true
-	for i := 0; i < max(group.Len, 1) && more && err == nil; i++ {
-		if start := group.Starts[i]; unusual>>i&1 == 0 && !s.suspect[group.Text[start]] {
-			if fault := s.keepStaged(i, group.Offset+int64(start)); fault != nil {
-				err = s.reject(recordAt(i), fault, nil)
-			}
-		} else if record := recordAt(i); record == nil {
-			more = false
-		} else if s.suspect[record.FirstByte()] {
-			more, err = s.take(record, decodable, i, scanner)
-		} else {
-			err = s.convert(record, decodable, i)
-		}
-		if err == nil && len(s.batch.rows.Data) >= batchSize {
-			err = s.flush()
-		}
-	}
-	if more && err == nil {
-		scanner.Skip(group.Len - passed)
-	}
-	return more, err
-}
-
-// keepStaged is convert for a record that the packer has finished, but leaves a fault of the query to the caller.
-func (s *scan) keepStaged(place int, offset int64) (fault *source.BadRecord) {
-	s.report.Records++
-	rows := &s.batch.rows
-	data, keep := append(rows.Data, s.packer.Staged(place)...), true
-	if s.projector != nil {
-		data, fault, keep = s.projector.Apply(data, len(rows.Data), nil, &s.report)
-	}
-	if !keep {
-		rows.Data = data[:len(rows.Data)]
-		return fault
-	}
-	rows.Data = data
-	s.endRow(offset)
-	return fault
-}
-
 func (s *scan) endRow(offset int64) {
 	b := s.batch
 	b.rows.Ends = append(b.rows.Ends, uint32(len(b.rows.Data)))

@@ -69,6 +69,16 @@ func (p *Packer) Staged(record int) []byte {
 	return p.stage.rows[p.stage.starts[record]:p.stage.ends[record]]
 }
 
+// AppendStaged adds to a batch the rows of the records from first up to end, which Stage has finished.
+func (p *Packer) AppendStaged(batch *row.Batch, first, end int) {
+	t, data, ends := p.stage, batch.Data, batch.Ends
+	for i := first; i < end; i++ {
+		data = append(data, t.rows[t.starts[i]:t.ends[i]]...)
+		ends = append(ends, uint32(len(data)))
+	}
+	batch.Data, batch.Ends = data, ends
+}
+
 // Release lets other packers use the memory of the staged rows.
 func (p *Packer) Release() {
 	if p.stage != nil {

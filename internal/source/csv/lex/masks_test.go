@@ -70,6 +70,17 @@ func TestListsEqualTheirPortableTwin(t *testing.T) {
 	}
 }
 
+func TestValidUTF8LooksAtEveryByteAmidASCII(t *testing.T) {
+	for at := range 600 {
+		for _, sequence := range []string{"\x80", "\xc3", "é", "\xe2\x82", "€"} {
+			text := bytes.Repeat([]byte("a"), 600)
+			if copy(text[at:], sequence); ValidUTF8(text) != utf8.Valid(text) {
+				t.Fatalf("%q at %d: got %v", sequence, at, ValidUTF8(text))
+			}
+		}
+	}
+}
+
 func TestValidUTF8EqualsTheStandardLibrary(t *testing.T) {
 	text := bytes.Repeat([]byte("a"), 70)
 	check := func(at int, sequence ...byte) {

@@ -72,6 +72,21 @@ TEXT ·validPairsAVX2(SB), NOSPLIT, $0-25
 	VPXOR Y7, Y7, Y7 // the vector before
 	VPXOR Y8, Y8, Y8 // the faults so far
 
+	// Most text is all ASCII, which goes by four vectors at a time.
+ascii:
+	CMPQ      CX, $4
+	JLE       vector
+	VMOVDQU   (SI), Y9
+	VPOR      32(SI), Y9, Y9
+	VPOR      64(SI), Y9, Y9
+	VPOR      96(SI), Y9, Y9
+	VPMOVMSKB Y9, AX
+	TESTL     AX, AX
+	JNZ       vector
+	ADDQ      $128, SI
+	SUBQ      $4, CX
+	JMP       ascii
+
 vector:
 	// Y10, Y11 and Y12 are the text delayed by one, two and three bytes.
 	VMOVDQU    (SI), Y9
