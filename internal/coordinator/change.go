@@ -36,7 +36,7 @@ func (c *Coordinator) Change(ctx context.Context, change Change) (result Result,
 	switch {
 	case err != nil:
 	case len(work.unsure) == 0 && (len(change.Set) == 0 || len(work.sure) == 0): // It needs neither workers nor a work folder.
-		if err = work.run(ctx); err == nil && len(work.sure) > 0 {
+		if err = work.run(ctx); err == nil && len(j.revision.dropped) > 0 {
 			err = j.table.Delete(ctx, work.edit())
 		}
 	default:
