@@ -113,7 +113,10 @@ func (f *files) measure(ctx context.Context, blocks []Block) error {
 				return missing(fs.ErrNotExist, storage.Join(folder, delta))
 			}
 		}
-		if entry, _ := find(entries, storage.Base(block.Location)); entry.HasInfo() {
+		entry, found := find(entries, storage.Base(block.Location))
+		if !found || entry.IsDir {
+			return missing(fs.ErrNotExist, block.Location)
+		} else if entry.HasInfo() {
 			block.Info = storage.Info{Size: entry.Size, ModTime: entry.ModTime, ETag: entry.ETag}
 			return nil
 		}

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/carbonload/carbonload/internal/carbon/format"
 	"github.com/carbonload/carbonload/internal/failure"
@@ -34,8 +36,8 @@ type Table struct {
 type Block struct {
 	Location string
 	Info     storage.Info
-	// Rows is what the index says, with the deleted ones.
-	Rows int64
+	// Rows, which counts the deleted ones, and FooterOffset are as the index has them.
+	Rows, FooterOffset int64
 	// Deltas names the delete deltas that apply to it, which lie beside it.
 	Deltas []string
 }
@@ -44,7 +46,7 @@ type Block struct {
 func Open(ctx context.Context, store storage.Store, location string, memory int64) (*Table, error) {
 	t := &Table{files: newFiles(store, memory), location: location}
 	described := storage.Join(location, format.SchemaFile)
-	entries, err := t.files.list(ctx, location)
+	entries, err := store.List(ctx, location) // A listing that is kept must be newer than the status.
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, failure.InputNotFound.Errorf("the CarbonData table %q does not exist", location)
@@ -64,7 +66,7 @@ func Open(ctx context.Context, store storage.Store, location string, memory int6
 	if err != nil {
 		return nil, err
 	}
-	if t.columns, err = Visible(t.Stored.Columns); err != nil {
+	if t.columns, err = visible(t.Stored.Columns); err != nil {
 		return nil, damaged(described, err)
 	}
 	return t, nil
@@ -77,8 +79,11 @@ func (t *Table) takeSchema(data []byte) error {
 	return err
 }
 
-// Visible returns the columns of SELECT *, in its order.
-func Visible(stored []format.Column) ([]format.Node, error) {
+// visible returns the columns of SELECT *, in its order.
+func visible(stored []format.Column) ([]format.Node, error) {
+	if slices.ContainsFunc(stored, func(column format.Column) bool { return !utf8.ValidString(column.Name) || !utf8.ValidString(column.ID) }) {
+		return nil, errors.New("the name or the id of a column is not text")
+	}
 	columns, err := format.Tree(stored)
 	if err != nil {
 		return nil, err
@@ -87,6 +92,13 @@ func Visible(stored []format.Column) ([]format.Node, error) {
 	slices.SortStableFunc(columns, func(a, b format.Node) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	if len(columns) == 0 {
 		return nil, errors.New("it has no columns")
+	}
+	seen := map[string]bool{}
+	for _, column := range columns {
+		if seen[column.OwnName()] {
+			return nil, fmt.Errorf("it has the column %.80q twice", column.Name)
+		}
+		seen[column.OwnName()] = true
 	}
 	return columns, nil
 }

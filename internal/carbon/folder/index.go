@@ -69,8 +69,9 @@ func (f *files) parseIndex(data []byte, into *index) error {
 	into.columns = head.Columns
 	for data = data[used:]; len(data) > 0; data = data[used:] {
 		var entry struct { // the start of a format.IndexEntry
-			Rows int64  `thrift:"1,required"`
-			File string `thrift:"2,required"`
+			Rows         int64  `thrift:"1,required"`
+			File         string `thrift:"2,required"`
+			FooterOffset int64  `thrift:"3,required"`
 		}
 		if used, err = format.Unmarshal(data, &entry, f.memory); err != nil {
 			return err
@@ -80,7 +81,7 @@ func (f *files) parseIndex(data []byte, into *index) error {
 		}
 		location := nameIn(storage.Dir(into.location), entry.File)
 		if last := len(into.blocks) - 1; last < 0 || into.blocks[last].Location != location {
-			into.blocks = append(into.blocks, Block{Location: location, Rows: entry.Rows})
+			into.blocks = append(into.blocks, Block{Location: location, Rows: entry.Rows, FooterOffset: entry.FooterOffset})
 		}
 	}
 	return nil

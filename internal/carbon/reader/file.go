@@ -50,8 +50,15 @@ func unsupported(what string, args ...any) error {
 	return failure.BadInput.Errorf("%s; have CarbonData 2 copy the table with INSERT ... SELECT, and read the copy", fmt.Sprintf(what, args...))
 }
 
+// Indexed is what an index repeats of a file.
+type Indexed struct {
+	Rows         int64 `json:"rows"`
+	FooterOffset int64 `json:"footer_offset"`
+}
+
 // Open reads the header and the footer. A *format.MemoryError from it, or from a method, says that memory is too little.
-func Open(stored io.ReaderAt, size, memory int64) (*File, error) {
+// indexed is nil, or what an index says of the file.
+func Open(stored io.ReaderAt, size, memory int64, indexed *Indexed) (*File, error) {
 	f := &File{stored: stored, memory: budget{limit: memory}}
 	header, headerEnd, err := f.readHeader(size)
 	if err != nil {
@@ -60,7 +67,7 @@ func Open(stored io.ReaderAt, size, memory int64) (*File, error) {
 	if f.Columns, err = format.Tree(header.Columns); err != nil {
 		return nil, damaged("%w", err)
 	}
-	footer, footerStart, err := f.readFooter(headerEnd, size)
+	footer, footerStart, err := f.readFooter(headerEnd, size, indexed)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +79,9 @@ func Open(stored io.ReaderAt, size, memory int64) (*File, error) {
 	}
 	if f.Rows != footer.Rows {
 		return nil, damaged("its footer counts %d rows, and its blocklets %d", footer.Rows, f.Rows)
+	}
+	if indexed != nil && f.Rows != indexed.Rows {
+		return nil, damaged("it has %d rows, and its index says %d", f.Rows, indexed.Rows)
 	}
 	return f, nil
 }
@@ -122,7 +132,7 @@ func (f *File) readHeader(size int64) (header format.Header, end int64, err erro
 // largestHeader is ample for the most columns that a table can have.
 const largestHeader = 16 << 20
 
-func (f *File) readFooter(headerEnd, size int64) (footer format.Footer, start int64, err error) {
+func (f *File) readFooter(headerEnd, size int64, indexed *Indexed) (footer format.Footer, start int64, err error) {
 	tailStart := max(headerEnd, size-endsSize)
 	tail, err := f.read(tailStart, size)
 	if err != nil {
@@ -134,6 +144,8 @@ func (f *File) readFooter(headerEnd, size int64) (footer format.Footer, start in
 	switch {
 	case start < headerEnd || start > size-8:
 		return footer, 0, damaged("it does not end with the place of its footer, so it may be cut short")
+	case indexed != nil && start != indexed.FooterOffset:
+		return footer, 0, damaged("it puts its footer at byte %d, and its index at %d", start, indexed.FooterOffset)
 	case start >= tailStart:
 		tail = tail[start-tailStart:]
 	default:
@@ -201,10 +213,10 @@ func (f *File) Locate(offset int64, wholeBlocklets bool) (Position, int64) {
 	return Position{len(f.blocklets), 0}, f.Rows
 }
 
-// LargestBlocklet returns its size as stored.
-func (f *File) LargestBlocklet() (size int64) {
+// Blocklets returns the offset of each, and the size of the largest.
+func (f *File) Blocklets() (starts []int64, largest int64) {
 	for i := range f.blocklets {
-		size = max(size, f.blocklets[i].size())
+		starts, largest = append(starts, f.blocklets[i].starts[0]), max(largest, f.blocklets[i].size())
 	}
-	return size
+	return starts, largest
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/carbon/folder"
@@ -35,8 +36,17 @@ type model struct {
 
 // layout is what the table says of one file.
 type layout struct {
-	Rows   *int64   `json:"rows"`
-	Deltas []string `json:"deltas,omitempty"`
+	Indexed *reader.Indexed `json:"indexed,omitempty"`
+	Deltas  []string        `json:"deltas,omitempty"`
+	// Blocklets is set by Inspect, to their offsets, if each must be read by one scan.
+	Blocklets []int64 `json:"blocklets,omitempty"`
+}
+
+func layoutOf(in *source.Input) (found layout, err error) {
+	if len(in.File.Layout) > 0 {
+		err = json.Unmarshal(in.File.Layout, &found)
+	}
+	return found, failure.Internal.Mark(err)
 }
 
 // List returns the files of a table, and the Spec.Model that they are to be read with.
@@ -47,7 +57,7 @@ func List(ctx context.Context, table *folder.Table) (files []source.File, shared
 	}
 	for _, block := range blocks {
 		file := source.File{Location: block.Location, Size: block.Info.Size, ModTime: block.Info.ModTime, ETag: block.Info.ETag}
-		if file.Layout, err = json.Marshal(layout{Rows: &block.Rows, Deltas: block.Deltas}); err != nil {
+		if file.Layout, err = json.Marshal(layout{Indexed: &reader.Indexed{Rows: block.Rows, FooterOffset: block.FooterOffset}, Deltas: block.Deltas}); err != nil {
 			return nil, nil, err
 		}
 		files = append(files, file)
@@ -90,12 +100,18 @@ const mostFetched = 72 << 20
 // Inspect checks that a file is whole, and that its columns fit the table's.
 func (f *carbonFormat) Inspect(_ context.Context, in *source.Input, memory int64) (source.Inspection, error) {
 	found := source.Inspection{Access: source.Paged}
-	file, _, _, err := f.open(in, memory)
+	listed, err := layoutOf(in)
+	if err != nil {
+		return found, err
+	}
+	file, _, err := f.open(in, listed, memory)
 	if err != nil {
 		return found, explain(err)
 	}
-	if remote(in) {
-		found.DecoderMemory = 2 * min(file.LargestBlocklet(), mostFetched)
+	// Part of a blocklet takes two reads for each column, which cost nothing only on local disk.
+	if starts, largest := file.Blocklets(); in.Store.Capabilities(in.File.Location).Remote {
+		listed.Blocklets = starts
+		found.Layout, found.DecoderMemory = listed, 2*min(largest, mostFetched)
 	}
 	if foreign := f.foreignColumns(file); len(foreign) > 0 {
 		found.Warnings = []string{fmt.Sprintf("%s that the table does not know, which CarbonData does not read either: %s",
@@ -103,8 +119,6 @@ func (f *carbonFormat) Inspect(_ context.Context, in *source.Input, memory int64
 	}
 	return found, nil
 }
-
-func remote(in *source.Input) bool { return in.Store.Capabilities(in.File.Location).Remote }
 
 // foreignColumns names those of a file that the table never had. A segment that was added from another table has nothing else.
 func (f *carbonFormat) foreignColumns(file *reader.File) (names []string) {
@@ -120,40 +134,39 @@ func (f *carbonFormat) foreignColumns(file *reader.File) (names []string) {
 // Header implements source.Format.
 func (*carbonFormat) Header(context.Context, *source.Input, int64) ([]byte, error) { return nil, nil }
 
-func (f *carbonFormat) open(in *source.Input, memory int64) (file *reader.File, scanner *reader.Scanner, listed layout, err error) {
-	if len(in.File.Layout) > 0 {
-		if err := json.Unmarshal(in.File.Layout, &listed); err != nil {
-			return nil, nil, listed, failure.Internal.Mark(err)
-		}
-	}
-	if file, err = reader.Open(in, in.File.Size, memory); err != nil {
-		return nil, nil, listed, err
-	}
-	if listed.Rows != nil && *listed.Rows != file.Rows {
-		return nil, nil, listed, source.FormatErrorf(0, "the CarbonData file or its index is damaged: it has %d rows, and the index says %d", file.Rows, *listed.Rows)
+func (f *carbonFormat) open(in *source.Input, listed layout, memory int64) (*reader.File, *reader.Scanner, error) {
+	file, err := reader.Open(in, in.File.Size, memory, listed.Indexed)
+	if err != nil {
+		return nil, nil, err
 	}
 	wanted := make([]reader.Column, len(in.Columns))
 	for i, column := range in.Columns {
 		node, known := f.columns[column.Name]
 		if column.Constant == nil && (!known || node.SchemaType().String() != column.Type.String()) {
-			return nil, nil, listed, failure.Internal.Errorf("the CarbonData table has no column %q of type %s", column.Name, column.Type)
+			return nil, nil, failure.Internal.Errorf("the CarbonData table has no column %q of type %s", column.Name, column.Type)
 		}
 		wanted[i] = reader.Column{Node: node, Constant: column.Constant}
 	}
-	scanner, err = file.Bind(wanted, f.byName)
-	return file, scanner, listed, err
+	scanner, err := file.Bind(wanted, f.byName)
+	return file, scanner, err
 }
 
-// Scan takes the blocklets that start in the chunk. On local disk, where small reads cost nothing, it divides them further by page.
+// Scan takes the blocklets, or else the pages, that start in the chunk.
 func (f *carbonFormat) Scan(ctx context.Context, in *source.Input, request source.Request, sink source.Sink) (source.Report, error) {
 	request.End = max(request.Start, request.End)
-	file, scanner, listed, err := f.open(in, request.Memory)
+	rules := typed.Rules{Force: f.force}
+	listed, err := layoutOf(in)
+	whole := listed.Blocklets != nil
+	if err != nil || whole && !slices.ContainsFunc(listed.Blocklets, func(start int64) bool { return request.Start <= start && start < request.End }) {
+		return typed.NewScan(in, request, sink, rules, 0, 0).Finish(err)
+	}
+	file, scanner, err := f.open(in, listed, request.Memory)
 	if err != nil {
 		return source.Report{Start: request.Start, End: request.End}, explain(err)
 	}
-	from, first := file.Locate(request.Start, remote(in))
-	to, end := file.Locate(request.End, remote(in))
-	scan := typed.NewScan(in, request, sink, typed.Rules{Force: f.force}, first, end)
+	from, first := file.Locate(request.Start, whole)
+	to, end := file.Locate(request.End, whole)
+	scan := typed.NewScan(in, request, sink, rules, first, end)
 	if from == to {
 		return scan.Finish(nil)
 	}
