@@ -2,6 +2,7 @@
 package fit
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,8 +29,9 @@ type Fault struct {
 
 // Checker checks packed rows. It is safe for concurrent use.
 type Checker struct {
-	// columns ends with the last that has a rule.
-	columns []column
+	// columns ends with the last that has a rule. always ends with the last that may break one in a row
+	// that is short and lacks the text for NULL.
+	columns, always []column
 }
 
 type column struct {
@@ -49,6 +51,9 @@ func NewChecker(columns []schema.Column, longStrings []int, partitionColumns int
 		if all[i].hasRule {
 			c.columns = all[:i+1]
 		}
+		if all[i].hasRule && (kind != schema.String || all[i].partition) {
+			c.always = all[:i+1]
+		}
 	}
 	return c
 }
@@ -56,9 +61,12 @@ func NewChecker(columns []schema.Column, longStrings []int, partitionColumns int
 // Mend puts NULL in place of each value that does not fit, in the row that ends data, from start on.
 // It returns the fault of the first, or nil.
 func (c *Checker) Mend(data []byte, start int) (_ []byte, first *Fault) {
-	rest := data[start:]
-	for i := range c.columns {
-		column, at := &c.columns[i], len(data)-len(rest)
+	rest, columns := data[start:], c.always
+	if len(rest) > maxStringBytes || bytes.IndexByte(rest, '#') >= 0 && bytes.Contains(rest, []byte(format.NullText)) { // One byte is quicker to find.
+		columns = c.columns
+	}
+	for i := range columns {
+		column, at := &columns[i], len(data)-len(rest)
 		var payload []byte
 		if payload, rest = row.Next(rest); payload == nil || !column.hasRule {
 			continue

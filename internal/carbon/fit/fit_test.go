@@ -42,10 +42,15 @@ func TestMend(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		checker := fit.NewChecker(statements[0].(*ddl.CreateTable).Definition.Columns, nil, 1)
+		columns := statements[0].(*ddl.CreateTable).Definition.Columns
+		checker := fit.NewChecker(columns, nil, 1)
 		earlier, want := []byte("an earlier row"), c.value
 		if c.fault != "" {
 			want = null
+		}
+		// Without a partition column, a row may be passed at a glance.
+		if _, fault := fit.NewChecker(columns, nil, 0).Mend(slices.Concat(one, c.value, null), 0); (fault != nil) != (c.fault != "") {
+			t.Errorf("%s %.20q: the fault is %+v", c.kind, c.value, fault)
 		}
 		got, fault := checker.Mend(slices.Concat(earlier, one, c.value, text(fit.NullPartition)), len(earlier))
 		if !bytes.Equal(got, slices.Concat(earlier, one, want, null)) {

@@ -60,7 +60,7 @@ func (b *blocklet) finishStrings(n *node) {
 	c := &b.chunks[n.place]
 	p := &c.parts[len(c.parts)-1]
 	if len(c.parts) == 1 && n.keyed.Load() && p.distinct != nil && p.repeatsEnough() {
-		c.dictionary = newDictionary()
+		c.dictionary = newDictionary(p.distinct.len(), nil)
 		c.dictionary.add(nullText)
 	}
 	if c.dictionary != nil {

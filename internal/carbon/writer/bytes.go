@@ -19,6 +19,8 @@ const (
 	trialValues, trialRepeats = 4096, 64
 	// runWorth is the mean size in bytes from which runs take less room than the compressor leaves of them.
 	runWorth = 64
+	// runTrial is how many bytes of keys show that runs are far shorter than that.
+	runTrial = 8 << 10
 )
 
 var nullText = []byte(format.NullText)
@@ -33,7 +35,7 @@ func (e *encoder) text(s span) []byte {
 // encodeStrings only numbers the values if the blocklet may give them keys.
 func (e *encoder) encodeStrings(n *node, p *part, values []span) {
 	if n.keyed.Load() {
-		p.distinct, p.keys = e.number(values)
+		p.distinct, p.keys = e.number(n, values)
 	}
 	if p.distinct != nil {
 		p.bounds = boundsOf(p.distinct.len(), p.distinct.value)
@@ -49,8 +51,12 @@ func (e *encoder) encodeStrings(n *node, p *part, values []span) {
 }
 
 // number returns the distinct values and the number of each value among them, or nil if they are too many.
-func (e *encoder) number(values []span) (*dictionary, []uint16) {
-	distinct, keys := newDictionary(), make([]uint16, len(values))
+func (e *encoder) number(n *node, values []span) (*dictionary, []uint16) {
+	distinct, keys := newDictionary(min(int(n.lastEntries.Load()), len(values)), e.slots), make([]uint16, len(values))
+	defer func() {
+		e.slots, distinct.slots = distinct.slots, nil
+		n.lastEntries.Store(int32(distinct.len()))
+	}()
 	limit := min(maxPageEntries, e.maxEntries)
 	for i, value := range values {
 		keys[i] = uint16(distinct.add(e.text(value)))
@@ -98,7 +104,10 @@ func (l *layout) giveKeys(n *node, p *part, blocklet *dictionary) {
 	for i := range keyOf {
 		keyOf[i] = uint32(blocklet.add(p.distinct.value(i))) + format.NullKey
 	}
-	raw := make([]byte, keySize*len(p.keys)+1)
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	e.raw = resized(e.raw, keySize*len(p.keys)+1)
+	raw := e.raw
 	for i, number := range p.keys {
 		binary.BigEndian.PutUint32(raw[keySize*i:], keyOf[number]<<8)
 	}
@@ -113,7 +122,7 @@ func (l *layout) giveKeys(n *node, p *part, blocklet *dictionary) {
 // findRuns keeps one key of each run and describes the runs, if they are long enough. Otherwise it changes nothing.
 func findRuns(keys []byte, size int) (kept, runs []byte) {
 	for start, end := 0, 0; start < len(keys); start = end {
-		if len(runs)/4*runWorth >= len(keys) {
+		if len(runs)/4*runWorth >= min(len(keys), 2*start+runTrial) {
 			return keys, nil
 		}
 		for end = start + size; end < len(keys) && keys[end] == keys[end-size]; {

@@ -40,6 +40,8 @@ type node struct {
 	// Only the placer goes by keyed. To the encoders it is a hint that saves work.
 	mayKey bool
 	keyed  atomic.Bool
+	// lastEntries counts the distinct values of a recent page, which the next is likely to match.
+	lastEntries atomic.Int32
 }
 
 func newLayout(options Options) (*layout, error) {

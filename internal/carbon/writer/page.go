@@ -41,6 +41,7 @@ type encoder struct {
 	spans   []span
 	numbers []int64
 	raw     []byte
+	slots   []slot
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
@@ -51,15 +52,26 @@ func (l *layout) encode(rows *row.Batch) page {
 	e.cursors = append(append(e.cursors[:0], 0), rows.Ends[:rows.Len()-1]...)
 	e.spans = resized(e.spans, rows.Len())
 	for _, column := range l.columns {
-		for i, at := range e.cursors {
-			e.spans[i], e.cursors[i] = e.next(at)
-		}
+		e.advance()
 		e.encodeNode(column, e.spans)
 	}
 	encoded := e.page
 	e.layout, e.rows, e.page = nil, nil, page{}
 	encoders.Put(e)
 	return encoded
+}
+
+// advance puts each row's next value into spans.
+func (e *encoder) advance() {
+	rows, cursors := e.rows, e.cursors
+	spans := e.spans[:len(cursors)]
+	for i, at := range cursors {
+		if size := uint32(rows[at]); size-1 < 0x7f { // nearly always
+			spans[i], cursors[i] = span{at + 1, at + size}, at+size
+		} else {
+			spans[i], cursors[i] = e.next(at)
+		}
+	}
 }
 
 func resized[T any](s []T, size int) []T { return slices.Grow(s[:0], size)[:size] }

@@ -99,6 +99,13 @@ func New(options Options) (*Writer, error) {
 
 // Take adds a copy of the rows. The output does not depend on how they are batched.
 func (w *Writer) Take(batch *row.Batch) error {
+	if page := w.filling; w.cutter.hasRoom(page.Len()+batch.Len(), len(page.Data)+len(batch.Data)) {
+		for _, end := range batch.Ends {
+			page.Ends = append(page.Ends, uint32(len(page.Data))+end)
+		}
+		page.Data = append(page.Data, batch.Data...)
+		return nil
+	}
 	for i := range batch.Len() {
 		if w.filling.Append(batch.Row(i)); w.cutter.isFull(w.filling) {
 			if err := w.endPage(); err != nil {
@@ -170,13 +177,17 @@ type cutter struct {
 	measured int
 }
 
+// hasRoom reports whether a page of so many rows and bytes is surely not full.
+func (c *cutter) hasRoom(rows, size int) bool {
+	return rows < schema.PageRows && int64(size) < min(c.limit, c.columnLimit-4*int64(rows))
+}
+
 func (c *cutter) isFull(page *row.Batch) bool {
-	size, lengths := int64(len(page.Data)), 4*int64(page.Len())
 	switch {
-	case page.Len() == schema.PageRows || size >= c.limit:
-		return true
-	case size+lengths < c.columnLimit:
+	case c.hasRoom(page.Len(), len(page.Data)):
 		return false
+	case page.Len() == schema.PageRows || int64(len(page.Data)) >= c.limit:
+		return true
 	case c.sizes == nil:
 		c.sizes = make([]int64, c.columns)
 	}
@@ -188,5 +199,5 @@ func (c *cutter) isFull(page *row.Batch) bool {
 			c.sizes[i] += int64(len(payload))
 		}
 	}
-	return slices.Max(c.sizes)+lengths >= c.columnLimit
+	return slices.Max(c.sizes)+4*int64(page.Len()) >= c.columnLimit
 }
