@@ -87,14 +87,16 @@ func (r *run) all() {
 	for range *steps {
 		r.deliver()
 		switch first, n := r.draw(), r.IntN(20); {
-		case n < 6:
+		case n < 4:
 			r.step(r.alone(first))
+		case n < 6:
+			r.resume(first)
 		case n < 10:
 			r.step(r.race(first, r.rivalOf(first), r.rivalOf(first)))
 		case n < 14:
-			r.step(r.freeze(first, r.rivalOf(first)))
+			r.step(r.freeze(first, pick(r.Rand, milestones...), r.rivalOf(first)))
 		case n < 19:
-			if r.step(r.kill(first)); first.rerun {
+			if r.step(r.kill(first, pick(r.Rand, milestones...))); first.rerun {
 				r.step(r.alone(first))
 			}
 		default:
@@ -106,6 +108,18 @@ func (r *run) all() {
 	r.wantOnlyLiveFiles()
 	r.wantListings()
 	r.t.Log(r.seen)
+}
+
+// resume stops a labelled load once it has some work to hand over. Another statement comes before its rerun.
+func (r *run) resume(between statement) {
+	load := r.resumableLoad()
+	if r.oneIn(3) {
+		r.step(r.freeze(load, journalPage, load))
+		return
+	}
+	r.step(r.kill(load, journalPage))
+	r.step(r.alone(between))
+	r.step(r.alone(load))
 }
 
 // rivalOf often repeats a statement, as two schedulers would.
@@ -178,35 +192,39 @@ func (r *run) race(statements ...statement) (attempts []*attempt) {
 		attempts = append(attempts, r.start(s))
 	}
 	if r.oneIn(4) {
-		r.signal(attempts[0], syscall.SIGKILL)
+		r.signal(attempts[0], pick(r.Rand, milestones...), syscall.SIGKILL)
 	}
 	return r.finish(attempts...)
 }
 
 // freeze runs the rival while the first statement stands still.
-func (r *run) freeze(first, rival statement) []*attempt {
+func (r *run) freeze(first statement, milestone string, rival statement) []*attempt {
 	frozen := r.start(first)
-	r.signal(frozen, syscall.SIGSTOP)
+	r.signal(frozen, milestone, syscall.SIGSTOP)
 	attempts := r.alone(rival)
 	frozen.process.Signal(syscall.SIGCONT)
 	return append(r.finish(frozen), attempts...)
 }
 
-func (r *run) kill(s statement) []*attempt {
+func (r *run) kill(s statement, milestone string) []*attempt {
 	doomed := r.start(s)
-	r.signal(doomed, syscall.SIGKILL)
+	r.signal(doomed, milestone, syscall.SIGKILL)
 	return r.finish(doomed)
 }
 
-// signal waits for a random time, or until the statement has made a new file of some kind.
-func (r *run) signal(a *attempt, signal syscall.Signal) {
-	pattern := pick(r.Rand, "", "_carbonload/*/plan.json", "_carbonload/*/*/*[0-9].json", "load-*/*", "*/load-*/*", "_loaded_files/*", "_delta_log/*")
+// A milestone is a kind of file that a statement makes in the table's folder, or empty for a random time.
+const journalPage = "_carbonload/*/journal/*"
+
+var milestones = []string{"", "_carbonload/*/plan.json", journalPage, "load-*/*", "*/load-*/*", "_loaded_files/*", "_delta_log/*"}
+
+// signal waits until the statement has passed a milestone, or has ended.
+func (r *run) signal(a *attempt, milestone string, signal syscall.Signal) {
 	count := func() int {
-		found, _ := filepath.Glob(filepath.Join(r.location(), pattern))
+		found, _ := filepath.Glob(filepath.Join(r.location(), milestone))
 		return len(found)
 	}
 	share := r.Float64()
-	if pattern == "" {
+	if milestone == "" {
 		time.Sleep(time.Duration(share * float64(r.pace)))
 	} else {
 		for before := count(); a.process.Running() && count() <= before; {

@@ -18,7 +18,8 @@ const keys = 150
 
 var (
 	partitions = []string{"a", "b c", "d/e"}
-	labels     = []string{"l0", "l1", "l2", "l3", "l4", "l5", "l6", "l7"}
+	fileRows   = []int{0, 1, 5, 20, 20, 120, 120}
+	labels     = []string{"l0", "l1", "l2", "l3", "l4", "l5", "l6", "l7", "l8", "l9", "l10", "l11"}
 )
 
 // statement is SQL, and what it does in memory.
@@ -79,8 +80,8 @@ func (r *run) draw() statement {
 
 // write makes a file. Its sequence numbers are odd and all different, unless it is for an upsert alone: where
 // two of the table's own rows have one key and one sequence, nothing says which of them an upsert keeps.
-func (r *run) write(path string, forUpsert bool) file {
-	rows := make([]record, pick(r.Rand, 0, 1, 5, 20, 20, 120, 120))
+func (r *run) write(path string, count int, forUpsert bool) file {
+	rows := make([]record, count)
 	text, first, spread := "id,v,seq,p,op\n", r.Int64N(keys), pick[int64](r.Rand, 5, 30, keys)
 	some := partitions[:1+r.IntN(len(partitions))]
 	for i := range rows {
@@ -112,7 +113,7 @@ func (r *run) deliver() {
 			number = r.IntN(number)
 		}
 		path := filepath.Join(r.folder, "landing", fmt.Sprintf("%d-%03d.csv", number%2, number))
-		r.landed[path] = r.write(path, false)
+		r.landed[path] = r.write(path, pick(r.Rand, fileRows...), false)
 	}
 }
 
@@ -130,14 +131,24 @@ func (r *run) loadNewFiles() statement {
 func (r *run) loadOneFile() statement {
 	r.stamp++
 	l, path := load{upsert: r.oneIn(2)}, filepath.Join(r.folder, "single", fmt.Sprint(r.stamp, ".csv"))
-	l.files = []file{r.write(path, l.upsert)}
+	l.files = []file{r.write(path, pick(r.Rand, fileRows...), l.upsert)}
 	return r.loadStatement(l, path)
+}
+
+// resumableLoad has many tasks, and a label that is free if any is.
+func (r *run) resumableLoad() statement {
+	r.stamp++
+	used, path := r.past[len(r.past)-1].labels, filepath.Join(r.folder, "single", fmt.Sprint(r.stamp, ".csv"))
+	free := slices.IndexFunc(labels, func(label string) bool { return !slices.Contains(used, label) })
+	return r.loadStatement(load{label: labels[max(free, 0)], files: []file{r.write(path, 600, false)}}, path)
 }
 
 func (r *run) loadStatement(l load, path string, options ...string) statement {
 	options = append(options, fmt.Sprintf("'GLOBAL_SORT_PARTITIONS'='%d'", 1+r.IntN(3)))
-	if r.oneIn(3) {
+	if l.label == "" && r.oneIn(3) {
 		l.label = pick(r.Rand, labels...)
+	}
+	if l.label != "" {
 		options = append(options, "'LABEL'='"+l.label+"'")
 	}
 	if r.oneIn(5) {

@@ -38,11 +38,11 @@ func (s state) String() string {
 	rows := slices.SortedFunc(slices.Values(s.rows), func(a, b record) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.V, b.V), cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.P, b.P))
 	})
-	text := fmt.Sprintf("labels %v\nfiles %q\n", slices.Sorted(slices.Values(s.labels)), slices.Sorted(slices.Values(s.loaded)))
+	text := fmt.Appendf(nil, "labels %v\nfiles %q\n", slices.Sorted(slices.Values(s.labels)), slices.Sorted(slices.Values(s.loaded)))
 	for _, row := range rows {
-		text += fmt.Sprintln(row.ID, row.V, row.Seq, row.P)
+		text = fmt.Appendln(text, row.ID, row.V, row.Seq, row.P)
 	}
-	return text
+	return string(text)
 }
 
 // report holds the fields that a statement's JSON must have.
