@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Fault answers a request. next passes it on to the server.
@@ -104,4 +105,12 @@ func CutBody(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	_, _ = w.Write(reply.Body.Next(reply.Body.Len() / 2))
 	_ = http.NewResponseController(w).Flush()
 	panic(http.ErrAbortHandler)
+}
+
+// Delay holds each request back, as distance would.
+func Delay(delay time.Duration) Fault {
+	return func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		time.Sleep(delay)
+		next.ServeHTTP(w, r)
+	}
 }

@@ -5,14 +5,17 @@ package testbed
 import (
 	"crypto/rand"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
@@ -51,6 +54,7 @@ func StartS3(t *testing.T) S3 {
 	s := S3{fmt.Sprintf("http://127.0.0.1:%d", port)}
 	command := exec.Command("weed", flags...)
 	command.Env = append(os.Environ(), s.Env()...)
+	command.Env = append(command.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1") // To make more volumes at once, it first waits five seconds.
 	server := Start(t, command)
 	Until(t, "SeaweedFS", func() bool {
 		_, _ = s.Client().CreateBucket(t.Context(), &sdk.CreateBucketInput{Bucket: new(Bucket)}) // The put tells.
@@ -114,4 +118,11 @@ func (s S3) Proxy(t *testing.T) (*s3proxy.Proxy, S3) {
 		server.Close()
 	})
 	return proxy, S3{server.URL}
+}
+
+// SignAgain lets a proxy pass on a request whose headers it has changed.
+func SignAgain(r *http.Request) {
+	keys := aws.Credentials{AccessKeyID: AccessKey, SecretAccessKey: SecretKey}
+	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+	_ = signer.SignHTTP(r.Context(), keys, r, r.Header.Get("X-Amz-Content-Sha256"), "s3", region, time.Now()) // The server would say so.
 }

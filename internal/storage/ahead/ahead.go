@@ -14,8 +14,8 @@ import (
 const (
 	// A request takes a quarter of the memory, within these limits.
 	leastPiece, largestPiece = 256 << 10, 8 << 20
-	// maxGap is the most unwanted bytes that are fetched to save a request.
-	maxGap = 128 << 10
+	// maxGap is the most unwanted bytes that are fetched to save a request. They take less time than it would.
+	maxGap = 1 << 20
 	// mostPieces bounds the requests under way when they are small.
 	mostPieces = 128
 )

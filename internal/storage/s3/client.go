@@ -70,7 +70,12 @@ func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		// The SDK's quota of retries would fail a whole load at the first burst of throttling.
 		o.MaxAttempts, o.RateLimiter = attempts, ratelimit.None
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return backoff(attempt), nil })
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, err error) (time.Duration, error) {
+			if code := codeOf(err); attempt > 1 && (code == "ExpiredToken" || code == "InvalidToken") {
+				return 0, err // The chain has had its chance to renew them.
+			}
+			return backoff(attempt), nil
+		})
 		o.Retryables = append([]retry.IsErrorRetryable{retry.IsErrorRetryableFunc(judgeRetry)}, o.Retryables...)
 	})
 }
