@@ -8,9 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import report
+from bucket import InBucket
 from engines import CarbonData, Carbonload, Peer, cores
 from measure import Result, WrongOutput, measure
-from scenarios import ENGINES, SPECIAL, UPSERTS, Choice, plan, projected
+from scenarios import ENGINES, ON_S3, SPECIAL, UPSERTS, Choice, plan, projected
 from workspace import REPOSITORY, Workspace
 
 
@@ -33,8 +34,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--runs and --scale must be above 0")
     if arguments.project is not None and (arguments.project < 1 or sys.platform != "linux" or len(cores()) < 2):
         parser.error("--project takes a number above 0, and needs Linux and two cores")
-    if arguments.project and (arguments.engines != "carbonload" or {"workers", "threads", "all"} & set(arguments.scenarios)):
-        parser.error("--project cannot go with --engines, or with the scenarios workers and threads")
+    if arguments.project and (arguments.engines != "carbonload" or {"workers", "threads", "all", *ON_S3} & set(arguments.scenarios)):
+        parser.error("--project cannot go with --engines, or with the scenarios workers, threads and s3")
     return arguments
 
 
@@ -60,7 +61,9 @@ def choose_scenarios(wanted: list[str], shapes: list[str]) -> list[str]:
     for name in names:
         if name not in groups["all"]:
             sys.exit(f"unknown scenario {name!r}; choose from {', '.join([*groups['all'], *groups])}")
-    if "workers" in names and (len(cores()) < 2 or not shutil.which("taskset")):
+    if {*ON_S3} & {*names} and not shutil.which("weed"):
+        sys.exit("the s3 scenarios need SeaweedFS's weed; conda-forge has it as seaweedfs")
+    if {"workers", "s3-workers"} & {*names} and (len(cores()) < 2 or not shutil.which("taskset")):
         sys.exit("the workers scenario needs two cores and taskset; name the other scenarios instead")
     if UPSERTS.keys() & names and not (find_spec("deltalake") and find_spec("pyarrow")):
         sys.exit("the upsert scenarios need deltalake and pyarrow; run: pip install -r loadtests/bench/requirements.txt")
@@ -69,7 +72,7 @@ def choose_scenarios(wanted: list[str], shapes: list[str]) -> list[str]:
 
 def is_fault(result: Result) -> bool:
     """Another engine that gives up, as it may under a memory limit, is a result and no fault."""
-    ours = isinstance(result.entrant.engine, Carbonload)
+    ours = isinstance(result.entrant.engine, InBucket | Carbonload)
     return isinstance(result.failure, WrongOutput) or (ours and result.failure is not None)
 
 

@@ -58,11 +58,12 @@ class CarbonData:
 class Carbonload:
     properties: dict[str, str] = field(default_factory=dict)
     workers: int = 0  # one-core workers over an external nats-server; 0 runs all in the coordinator
+    warehouse: str = ""  # in place of the job's output folder
     export: bool = False  # writes CarbonData's own files
 
     def load(self, job: Job, workspace: Workspace) -> Usage:
         memory = ["--memory", job.memory] if job.memory else []
-        command = [workspace.program("coordinator"), "run", "--warehouse", str(job.output), "-e", self._sql(job), *memory]
+        command = [workspace.program("coordinator"), "run", "--json", "--warehouse", self.warehouse or str(job.output), "-e", self._sql(job), *memory]
         log = Path(job.scratch, "coordinator.log")
         if not self.workers:
             return _time(command, log, job)
@@ -88,16 +89,16 @@ class Carbonload:
         return f"{create} INSERT INTO bench SELECT {job.select.ours} FROM {files} {job.select.where}"
 
     def _start_cluster(self, servers: ExitStack, scratch: Path, workspace: Workspace) -> tuple[str, list[Process]]:
-        port, monitor = _free_port(), _free_port()
+        port, monitor = free_port(), free_port()
         command = [workspace.program("nats-server"), "-js", "-sd", str(scratch), "-a", "127.0.0.1", "-p", str(port), "-m", str(monitor)]
-        _await_ready(servers.enter_context(Process(command, scratch / "nats.log")), monitor, "/healthz")
+        await_ready(servers.enter_context(Process(command, scratch / "nats.log")), monitor, "/healthz")
 
         url, workers = f"nats://127.0.0.1:{port}", []
         for core in cores()[: self.workers]:
-            port = _free_port()
+            port = free_port()
             command = ["taskset", "-c", str(core), workspace.program("worker"), "--nats", url, "--metrics-addr", f"127.0.0.1:{port}"]
             workers.append(servers.enter_context(Process(command, scratch / f"worker-{core}.log")))
-            _await_ready(workers[-1], port, "/readyz")
+            await_ready(workers[-1], port, "/readyz")
         return url, workers
 
 
@@ -145,12 +146,12 @@ def cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
 
 
-def _await_ready(server: Process, port: int, path: str) -> None:
+def await_ready(server: Process, port: int, path: str) -> None:
     deadline = time.monotonic() + 30
     while not _answers(port, path):
         if time.monotonic() > deadline:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bucket import InBucket
 from engines import CarbonData, Carbonload, Engine, Peer
 from job import Select, Shape
 from upserts import Upsert
@@ -40,7 +41,8 @@ UPSERTS = {
     "upsert-oneload": Upsert(loads=1, recent=False),
     "upsert-oneload-recent": Upsert(loads=1, recent=True),
 }
-SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "export", "export-lineitem", "threads", "range", "large", "files", "workers", "small", *UPSERTS]
+ON_S3 = ["s3", "s3-workers", "s3-files"]
+SPECIAL = ["nosort", "gzip", "json", "insert", "transform", "export", "export-lineitem", "threads", "range", "large", "files", "workers", "small", *UPSERTS, *ON_S3]
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ def plan(names: list[str], shapes: dict[str, Shape], engines: list[Choice], scal
         ],
         "small": race(Dataset(sales.shape, 1000)),
     }
+    for name, (engine, data) in zip(ON_S3, [(Carbonload(), sales), (Carbonload(partitions, workers=2), sales), (Carbonload(), scattered)]):
+        entrants[name] = [Entrant(f"{delay} ms a request", InBucket(engine, delay), data) for delay in (0, 30)]
     for name, upsert in UPSERTS.items():
         entrants[name] = [
             Entrant("deltalake", Peer("deltalake"), sales, upsert=upsert),

@@ -16,6 +16,7 @@ PACKAGES = {
     "coordinator": "./cmd/coordinator",
     "worker": "./cmd/worker",
     "gen": "./loadtests/cmd/gen",
+    "s3bench": "./loadtests/cmd/s3bench",
     "nats-server": "github.com/nats-io/nats-server/v2",
 }
 

@@ -16,8 +16,8 @@ import (
 type fault struct {
 	name string
 	// strike does the harm, and reports whether there is evidence that the load met it.
-	strike                      func(*round) (landed bool)
-	ofWorker, needsRuns, onHDFS bool
+	strike                            func(*round) (landed bool)
+	ofWorker, needsRuns, onHDFS, onS3 bool
 }
 
 var faults = []fault{
@@ -28,6 +28,9 @@ var faults = []fault{
 	{name: "delete a run", strike: (*round).deleteRun, needsRuns: true},
 	{name: "corrupt a run", strike: (*round).corruptRun, needsRuns: true},
 	{name: "restart the DataNode", strike: (*round).restartDataNode, onHDFS: true},
+	{name: "throttle S3", strike: (*round).throttle, onS3: true},
+	{name: "cut S3's replies short", strike: (*round).cutReplies, onS3: true},
+	{name: "drop the reply to a commit", strike: (*round).dropCommitReply, onS3: true},
 }
 
 // coordinatorSays waits for the load to end, and reports whether its log has a text.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/loadtests/s3proxy"
 	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
@@ -27,6 +28,9 @@ type round struct {
 	fault  *fault
 	random *rand.Rand
 	hdfs   testbed.HDFS
+	// proxy stands between the programs and S3, and env tells them so.
+	proxy *s3proxy.Proxy
+	env   []string
 
 	table       testbed.Table
 	coordinator *testbed.Process
@@ -47,11 +51,20 @@ func (r *round) play(warehouse storagetest.Folder) (played outcome) {
 		shapes = append(shapes, testbed.NoSort)
 	}
 	shape := pick(r.random, shapes)
-	r.table = testbed.New(warehouse, workers).CreateTable("t", shape)
+	cluster := testbed.New(warehouse, 0)
+	cluster.Env = append(cluster.Env, r.env...)
+	for range workers {
+		cluster.AddWorker()
+	}
+	r.table = cluster.CreateTable("t", shape)
 	if r.random.IntN(2) == 0 { // a load with several ranges then combines its runs
 		r.table.Env = append(r.table.Env, "CARBONLOAD_COMBINE_ABOVE=1")
 	}
-	first, second := r.table.Input(0, rowsPerLoad), r.table.Input(rowsPerLoad, 2*rowsPerLoad)
+	input := r.table.Input
+	if r.fault.onS3 {
+		input = r.table.StoredInput
+	}
+	first, second := input(0, rowsPerLoad), input(rowsPerLoad, 2*rowsPerLoad)
 	load := r.table.Load(second, "'label'='second'")
 
 	started := time.Now()
@@ -74,6 +87,9 @@ func (r *round) play(warehouse storagetest.Folder) (played outcome) {
 	r.t.Logf("%+v, at a %s task of %s", played, kind, shape)
 	if r.fault.ofWorker && (played.rerun || played.extra >= workerFaultCost) {
 		r.t.Errorf("a worker's fault must not fail a load, nor cost %s", workerFaultCost)
+	}
+	if r.fault.onS3 && played.rerun {
+		r.t.Error("a fault that passes must not fail a load on S3")
 	}
 	r.checkEnd()
 	return played

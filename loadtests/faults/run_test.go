@@ -22,7 +22,7 @@ import (
 var (
 	rounds     = flag.Int("rounds", len(faults), "rounds to play; the kinds of fault take turns")
 	seed       = flag.Uint64("seed", 1, "decides each round's table, and the moment and the details of its fault")
-	sideBySide = flag.Int("side-by-side", 4, "rounds on local disk to play at once")
+	sideBySide = flag.Int("side-by-side", 4, "rounds on local disk or S3 to play at once")
 )
 
 // maxMisses is how often a round starts again because its fault came too late to touch the load.
@@ -39,18 +39,19 @@ func TestFaults(t *testing.T) {
 			cluster, url := testbed.StartHDFS(t)
 			for number := range *rounds {
 				if faultOf(number).onHDFS {
-					playRound(t, number, cluster, url, &results)
+					playRound(t, number, servers{hdfs: cluster, hdfsURL: url}, &results)
 				}
 			}
 		})
 	})
+	bucket := testbed.StartS3(t)
 	turns := make(chan struct{}, *sideBySide)
 	for number := range *rounds {
 		if !faultOf(number).onHDFS {
 			turns <- struct{}{}
 			playing.Go(func() {
 				defer func() { <-turns }()
-				playRound(t, number, "", "", &results)
+				playRound(t, number, servers{s3: bucket}, &results)
 			})
 		}
 	}
@@ -60,19 +61,30 @@ func TestFaults(t *testing.T) {
 
 func faultOf(number int) *fault { return &faults[number%len(faults)] }
 
+// servers are those that rounds share.
+type servers struct {
+	hdfs    testbed.HDFS
+	hdfsURL string
+	s3      testbed.S3
+}
+
 // playRound plays a round until its fault lands.
-func playRound(t *testing.T, number int, hdfs testbed.HDFS, hdfsURL string, results *tally) {
+func playRound(t *testing.T, number int, shared servers, results *tally) {
 	f := faultOf(number)
 	t.Run(fmt.Sprint(number, " ", f.name), func(t *testing.T) {
 		random := rand.New(rand.NewPCG(*seed, uint64(number)))
 		for try := range maxMisses {
 			var played outcome
 			passed := t.Run(fmt.Sprint("try ", try), func(t *testing.T) {
-				warehouse := storagetest.Local(t)
-				if f.onHDFS {
-					warehouse.Root = storage.Join(hdfsURL, fmt.Sprintf("round-%d-%d", number, try))
+				r, warehouse := &round{t: t, fault: f, random: random, hdfs: shared.hdfs}, storagetest.Local(t)
+				switch {
+				case f.onHDFS:
+					warehouse.Root = storage.Join(shared.hdfsURL, fmt.Sprintf("round-%d-%d", number, try))
+				case f.onS3:
+					proxy, address := shared.s3.Proxy(t)
+					warehouse, r.proxy, r.env = shared.s3.Folder(t), proxy, address.Env()
 				}
-				played = (&round{t: t, fault: f, random: random, hdfs: hdfs}).play(warehouse)
+				played = r.play(warehouse)
 			})
 			results.add(f, played, passed)
 			if played.landed || !passed {

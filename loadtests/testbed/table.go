@@ -4,7 +4,9 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,6 +61,16 @@ func (t Table) Input(first, end int64) string {
 	path := filepath.Join(t.T.TempDir(), "rows.csv")
 	t.Must(os.WriteFile(path, text, 0o644))
 	return path
+}
+
+// StoredInput is Input for a file in the warehouse's store.
+func (t Table) StoredInput(first, end int64) string {
+	t.T.Helper()
+	text, err := os.ReadFile(t.Input(first, end))
+	t.Must(err)
+	name := fmt.Sprintf("input/%d-%d.csv", first, end)
+	t.Put(name, text)
+	return t.At(name)
 }
 
 // Load returns the statement that loads a path into six partitions, with options as OPTIONS spells them.
@@ -132,7 +144,9 @@ func (t Table) WantNoStrays() {
 	}
 	for folders := []string{t.Location}; len(folders) > 0; folders = folders[1:] {
 		entries, err := t.Store.List(t.T.Context(), folders[0])
-		t.Must(err)
+		if !errors.Is(err, fs.ErrNotExist) { // SeaweedFS names an emptied folder for a while.
+			t.Must(err)
+		}
 		for _, entry := range entries {
 			switch location := storage.Join(folders[0], entry.Name); {
 			case entry.Name == "_delta_log" || live[location]:
