@@ -5,16 +5,18 @@ package cluster_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/storage/storagetest"
+	"github.com/carbonload/carbonload/internal/table/loaddir"
 	"github.com/carbonload/carbonload/loadtests/testbed"
 )
 
@@ -25,32 +27,36 @@ func alone(warehouse storagetest.Folder) *testbed.Cluster {
 	return &testbed.Cluster{Folder: warehouse, Env: []string{"CARBONLOAD_SCRATCH=" + warehouse.T.TempDir()}}
 }
 
-// frozenMidway starts a statement, and stops its coordinator once the journal has a note of a split.
-func frozenMidway(table testbed.Table, sql string) *testbed.Process {
+// frozenMidway starts a statement, and stops its coordinator while there is something to resume.
+// If the load was too quick for that, it starts again, with a new table of this shape or with none.
+func frozenMidway(table testbed.Table, shape, sql string) *testbed.Process {
 	table.T.Helper()
-	coordinator := table.Coordinate(sql, tinySplits)
-	list := func(folder string) (locations []string) {
-		entries, _ := table.Store.List(table.T.Context(), folder)
-		for _, entry := range entries {
-			locations = append(locations, storage.Join(folder, entry.Name))
+	for range 10 {
+		coordinator := table.Coordinate(sql, "--split-size=128KiB")
+		testbed.Until(table.T, "a split in the journal", func() bool { return !coordinator.Running() || hasSplitToResume(table) })
+		if coordinator.Signal(syscall.SIGSTOP); hasSplitToResume(table) {
+			return coordinator
 		}
-		return locations
+		coordinator.Signal(syscall.SIGCONT)
+		coordinator.WantExit(0)
+		if table.Run("DROP TABLE " + table.Name); shape != "" {
+			table.CreateTable(table.Name, shape)
+		}
 	}
-	testbed.Until(table.T, "a split in the journal", func() bool {
-		if !coordinator.Running() {
-			table.T.Fatal("the load ended too soon")
+	table.T.Fatal("the load always ended too soon")
+	return nil
+}
+
+func hasSplitToResume(table testbed.Table) bool {
+	ctx, tree := table.T.Context(), loaddir.Tree{Store: table.Store, Table: table.Location}
+	ids, _ := tree.WorkFolders(ctx)
+	for _, id := range ids {
+		if term, _ := tree.LastTerm(ctx, id); term != nil {
+			pages, _ := term.ReadPages(ctx)
+			return slices.ContainsFunc(pages, func(page []byte) bool { return bytes.Contains(page, []byte("split ")) && json.Valid(page) })
 		}
-		for _, load := range list(storage.Join(table.Location, "_carbonload")) {
-			for _, page := range list(storage.Join(load, "journal")) {
-				if data, _ := storage.ReadFile(table.T.Context(), table.Store, page); bytes.Contains(data, []byte("split ")) && bytes.HasSuffix(data, []byte("}")) {
-					return true
-				}
-			}
-		}
-		return false
-	})
-	coordinator.Signal(syscall.SIGSTOP)
-	return coordinator
+	}
+	return false
 }
 
 func wantResumed(table testbed.Table, sql string) {
@@ -66,7 +72,7 @@ func TestKilledLoadIsResumed(t *testing.T) {
 		for name, cluster := range map[string]*testbed.Cluster{"alone": alone(warehouse), "with_workers": testbed.New(warehouse, 2)} {
 			table := cluster.CreateTable(name, testbed.GlobalSort)
 			load := table.Load(table.Input(0, manyRows), label)
-			frozenMidway(table, load).Kill()
+			frozenMidway(table, testbed.GlobalSort, load).Kill()
 			wantResumed(table, load)
 			table.WantRows(manyRows)
 			table.Drain()
@@ -87,7 +93,7 @@ func TestKilledLoadIsResumedOnS3(t *testing.T) {
 		}
 		table := cluster.CreateTable(name, testbed.GlobalSort)
 		load := table.Load(table.Input(0, manyRows/2), label)
-		frozenMidway(table, load).Kill()
+		frozenMidway(table, testbed.GlobalSort, load).Kill()
 		runsInScratch := func() int {
 			runs, _ := filepath.Glob(filepath.Join(scratch, "carbonload-runs-*", "*"))
 			return len(runs)
@@ -107,7 +113,7 @@ func TestFrozenCoordinatorCannotCommitAfterARerun(t *testing.T) {
 	t.Parallel()
 	table := alone(storagetest.Local(t)).CreateTable("t", testbed.Partitioned)
 	load := table.Load(table.Input(0, manyRows), label)
-	frozen := frozenMidway(table, load)
+	frozen := frozenMidway(table, testbed.Partitioned, load)
 	wantResumed(table, load)
 	frozen.Signal(syscall.SIGCONT)
 	if status := frozen.Succeeded().Status; status != "already_loaded" {
@@ -125,14 +131,14 @@ func TestResumedQueryKeepsItsFirstTime(t *testing.T) {
 	table := testbed.Table{Cluster: cluster, Name: "t", Location: cluster.At("default/t")}
 	create := fmt.Sprintf("CREATE TABLE t TBLPROPERTIES ('sort_columns'='word') AS SELECT id, word, part, current_timestamp() AS loaded FROM csv.`%s` OPTIONS (%s)",
 		table.Input(0, manyRows), label)
-	frozenMidway(table, create).Kill()
+	frozenMidway(table, "", create).Kill()
 	killed := time.Now().UTC().Format("2006-01-02 15:04:05.000000")
 	wantResumed(table, create)
 	table.Coordinate("SELECT count(*) FROM t WHERE loaded < TIMESTAMP '"+killed+"'").WantExit(0, fmt.Sprintf(`"rows":[[%d]]`, manyRows))
 	table.WantNoStrays()
 }
 
-func TestLoadOfAnArchiveIsResumed(t *testing.T) {
+func TestLoadOfANewArchiveIsResumed(t *testing.T) {
 	t.Parallel()
 	table := alone(storagetest.Local(t)).CreateTable("t", testbed.GlobalSort)
 	input := table.Input(0, manyRows)
@@ -142,9 +148,9 @@ func TestLoadOfAnArchiveIsResumed(t *testing.T) {
 	table.Must(writer.Close())
 	input = strings.TrimSuffix(input, ".csv") + ".zip"
 	table.Must(os.WriteFile(input, archive.Bytes(), 0o644))
-	load := table.Load(input, label)
-	frozenMidway(table, load).Kill()
+	load := table.Load(input, label, "'skip_loaded_files'='true'")
+	frozenMidway(table, testbed.GlobalSort, load).Kill()
 	wantResumed(table, load)
 	table.WantRows(manyRows)
-	table.WantNoStrays()
+	table.Coordinate("SHOW LOADED FILES FOR TABLE t").WantExit(0, fmt.Sprintf(`rows.zip",%d,%d,`, archive.Len(), manyRows))
 }
