@@ -50,13 +50,17 @@ services:
       s3: {condition: service_healthy}
 
   coordinator:
-    command: [run, -f, sales.sql]
+    command:
+      - run
+      - -e
+      - >-
+        CREATE TABLE IF NOT EXISTS productdb.productSalesTable TBLPROPERTIES ('SORT_COLUMNS'='productBatch, productName')
+        AS SELECT * FROM csv.`s3://carbonload/examples/sales.csv`
     environment:
       <<: *client
       CARBONLOAD_WAREHOUSE: s3://carbonload/warehouse
-    # Only scripts are read from these.
+    # Only scripts are read from here.
     volumes: !override
-      - ./s3/sales.sql:/jobs/sales.sql:ro
       - ${INPUT_DIR:-../../examples}:/jobs/input:ro
     depends_on:
       s3: {condition: service_healthy}
