@@ -21,7 +21,8 @@ type Memory struct {
 	// spilled has the scratch files of each load that ScratchStore was called for, by its folder.
 	spilled map[string]*scratchRuns
 	// size is what the runs have reserved, those being written included.
-	size int64
+	size  int64
+	begun int
 	// wanted holds what each waiting task has asked for.
 	wanted []int64
 	// moving keeps two tasks from moving one run.
@@ -33,6 +34,8 @@ type heldRun struct {
 	reserved *memory.Reservation
 	name     string
 	overflow overflow
+	// number is its place among the runs that were begun.
+	number int
 }
 
 // overflow takes the runs that memory cannot hold, of the load that has this folder.
@@ -112,16 +115,19 @@ func (m *Memory) blocksATask() bool {
 	return len(m.wanted) > 0 && m.size+slices.Max(m.wanted) > m.pool.Size()
 }
 
-// inTheWay returns some run if the runs block a task.
-func (m *Memory) inTheWay() *heldRun {
+// inTheWay returns the oldest run if the runs block a task. Runs that were made together can be freed only together.
+func (m *Memory) inTheWay() (oldest *heldRun) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.blocksATask() {
-		for _, run := range m.runs {
-			return run
+	if !m.blocksATask() {
+		return nil
+	}
+	for _, run := range m.runs {
+		if oldest == nil || run.number < oldest.number {
+			oldest = run
 		}
 	}
-	return nil
+	return oldest
 }
 
 func (r *heldRun) moveToFile(ctx context.Context) (Run, error) {
@@ -209,8 +215,8 @@ func (h held) begin(name string, size int64) *heldRun {
 	if reserved == nil {
 		return nil
 	}
-	m.size += size
-	return &heldRun{data: data, reserved: reserved, name: name, overflow: h.overflow}
+	m.size, m.begun = m.size+size, m.begun+1
+	return &heldRun{data: data, reserved: reserved, name: name, overflow: h.overflow, number: m.begun}
 }
 
 // keep adds a finished run, unless a task is waiting for more than the runs leave.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"testing"
 
 	"github.com/carbonload/carbonload/internal/memory"
@@ -59,6 +60,7 @@ func TestARemoteRunThatIsCutShortIsLost(t *testing.T) {
 }
 
 func TestARunInMemoryReservesAllThatItTakes(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(256 << 20)) // under a larger limit, up to 1/128 of it is allocated ahead
 	for _, size := range []int64{1, 100, 2 << 20, 2<<20 + 1, 9 << 20} {
 		held := shuffle.NewMemory(memory.NewPool(1 << 30))
 		store, data := held.Store(onDisk(t), 0), make([]byte, size)

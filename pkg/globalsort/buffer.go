@@ -23,7 +23,8 @@ const (
 
 // The page faults of new memory cost more than the sort itself, so each Sorter reuses an earlier one's.
 var (
-	slabPool   = sync.Pool{New: func() any { return (*[slabSize]byte)(hugepage.Make[byte](slabSize)) }}
+	slabPool   = sync.Pool{New: func() any { return (*[slabSize]byte)(newSlabs.Make(slabSize)) }}
+	newSlabs   hugepage.Slabs
 	bufferPool = sync.Pool{New: func() any { return new(buffer) }}
 )
 

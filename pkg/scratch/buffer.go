@@ -2,5 +2,8 @@ package scratch
 
 import "github.com/carbonload/carbonload/pkg/internal/hugepage"
 
-// Buffer returns zeroed memory for data that is held in place of a File. A large one is cheaper to fill than one from make.
-func Buffer(size int) []byte { return hugepage.Make[byte](size) }
+var buffers hugepage.Slabs
+
+// Buffer returns zeroed memory for data that is held in place of a File. A large one is cheaper to fill than one from make,
+// but may be freed only together with some that were made just before and after it.
+func Buffer(size int) []byte { return buffers.Make(size) }
