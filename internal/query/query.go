@@ -87,10 +87,10 @@ func Prepare(store storage.Store, from Source, statement *ddl.Select, options Op
 	return q, nil
 }
 
-// Columns returns the columns of the result. COUNT(*) is one BIGINT named "count".
+// Columns returns the columns of the result. COUNT(*) is one BIGINT, by default named "count".
 func (q *Query) Columns() []schema.Column {
 	if q.statement.Count {
-		return []schema.Column{{Name: "count", Type: schema.Type{Kind: schema.Long}}}
+		return []schema.Column{{Name: cmp.Or(q.statement.CountAlias, "count"), Type: schema.Type{Kind: schema.Long}}}
 	}
 	return slices.Clone(q.columns)
 }

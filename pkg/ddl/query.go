@@ -35,7 +35,8 @@ func (p *parser) wholeQuery() *Select {
 
 // query reads what follows SELECT, up to the end of WHERE.
 func (p *parser) query() *Select {
-	query := &Select{Count: p.acceptCount()}
+	query := &Select{}
+	query.Count = p.acceptCount(query)
 	if p.atKeyword("ALL") {
 		p.advance()
 	}
@@ -63,12 +64,12 @@ func (p *parser) endQuery(query *Select) {
 	p.refuse(unsupportedQueryClauses)
 }
 
-// acceptCount passes COUNT(*), if that is all that is selected.
-func (p *parser) acceptCount() bool {
+// acceptCount passes COUNT(*) and notes its name, if that is all that is selected.
+func (p *parser) acceptCount(query *Select) bool {
 	if !p.accept("COUNT ( * )") && !p.accept("COUNT ( 1 )") {
 		return false
 	}
-	if !p.is("FROM") && !p.atEnd() {
+	if query.CountAlias = p.alias(); !p.is("FROM") && !p.atEnd() {
 		p.fail(p.token, "COUNT(*) is the one aggregate, and must stand alone before FROM; %s", useAnEngine)
 	}
 	return true
@@ -113,7 +114,7 @@ func (p *parser) from(query *Select) {
 // there were expressions, so that a column named 2020 or 5d is still found.
 func (p *parser) readAsPlain(query *Select) {
 	var columns []string
-	for more := !p.acceptCount() && !p.accept("*"); more; more = p.accept(",") {
+	for more := !p.acceptCount(query) && !p.accept("*"); more; more = p.accept(",") {
 		columns = append(columns, p.columnName())
 	}
 	p.expect("FROM")

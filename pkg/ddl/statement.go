@@ -313,6 +313,8 @@ type Select struct {
 	// Columns is empty for * and for COUNT(*).
 	Columns []string
 	Count   bool
+	// CountAlias is the name given to COUNT(*), if any.
+	CountAlias string
 	// Where holds conditions that must all be true.
 	Where []Condition
 	// Limit is -1 without a LIMIT.
