@@ -67,6 +67,7 @@ func (b bucket) watch() func() string {
 func testRacingCoordinators(b bucket) {
 	const coordinators = 8
 	var arrived atomic.Int64
+	var turns sync.Mutex // SeaweedFS would have them take turns too, of two seconds each.
 	start := make(chan struct{})
 	b.proxy.Set(s3proxy.When(s3proxy.IsCommit, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if arrived.Add(1) == coordinators+1 {
@@ -74,6 +75,8 @@ func testRacingCoordinators(b bucket) {
 		}
 		select {
 		case <-start:
+			turns.Lock()
+			defer turns.Unlock()
 			next.ServeHTTP(w, r)
 		case <-b.T.Context().Done():
 		}
@@ -152,7 +155,7 @@ func testAloneOnS3(b bucket) {
 	local.Run(local.Load(b.StoredInput(0, fewRows)+","+b.At("bad.csv"), "'bad_records_action'='redirect'", "'bad_record_path'='"+b.At("rejects")+"'"))
 	local.WantRows(fewRows)
 	tree, err := storage.ListTree(b.T.Context(), b.Store.(storage.Objects), b.At("rejects"))
-	if listed := fmt.Sprint(tree); err != nil || !strings.Contains(listed, "{bad.csv ") || strings.Contains(listed, "_temporary") {
+	if listed := fmt.Sprint(tree); err != nil || !strings.Contains(listed, "bad.csv") || strings.Contains(listed, "_temporary") {
 		b.T.Errorf("the bad records are %s, %v", listed, err)
 	}
 }

@@ -16,7 +16,7 @@ def read(table: str) -> None:
 def append(table: str, path: str) -> None:
     """Says when it is ready, so that the race starts after Python has."""
     rows = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types={"part": int32()}))
-    opened = DeltaTable(table)
+    opened = DeltaTable(table, storage_options={"timeout": "180s"})  # the test holds its commit back
     print("ready", flush=True)
     sys.stdin.read()
     write_deltalake(opened, rows, mode="append")
