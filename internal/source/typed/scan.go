@@ -56,6 +56,10 @@ func NewScan(in *source.Input, request source.Request, sink source.Sink, rules R
 // Take passes a batch on to the sink, which may swap its storage. The numbers of its rows rise, but may have gaps. Faults are in the order of their rows.
 func (s *Scan) Take(batch *row.Batch, numbers []int64, faults []Fault) error {
 	rows := batch
+	if s.passesWhole(batch, faults) {
+		s.report.Lines, s.report.Records = numbers[len(numbers)-1]-s.first+1, s.report.Records+int64(len(numbers))
+		s.offsets, numbers = append(s.offsets, numbers...), nil
+	}
 	for i, number := range numbers {
 		s.report.Lines = number - s.first + 1
 		s.report.Records++
@@ -80,6 +84,11 @@ func (s *Scan) Take(batch *row.Batch, numbers []int64, faults []Fault) error {
 	}
 	s.advance(float64(s.report.Lines) / float64(s.end-s.first))
 	return s.flush(rows)
+}
+
+// passesWhole reports whether no row of a batch needs a look, as is usual for a table's own blocks.
+func (s *Scan) passesWhole(batch *row.Batch, faults []Fault) bool {
+	return batch.Len() > 0 && len(faults) == 0 && s.projector == nil && len(s.checker.columns) == 0 && s.checkSize(len(batch.Data)) == nil
 }
 
 // Finish ends the scan, with the error that stopped it if one did.
