@@ -63,7 +63,7 @@ func (s *session) run() {
 	testbed.Must(s.t, os.WriteFile(script, []byte(strings.Join(s.script, ";\n")), 0o600))
 	var log strings.Builder
 	spark := exec.CommandContext(s.t.Context(), installed(s.t, "bin/carbon-sql"), "--keep-going", s.home, script)
-	spark.Stderr = &log
+	spark.Dir, spark.Stderr = s.home, &log
 	output, err := spark.Output()
 	lines := slices.Collect(strings.Lines(string(output)))
 	if len(lines) != len(s.script) {

@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,6 +62,6 @@ func stampOf(file string) (stamp int64) {
 
 // mayMake reports whether an export could have made a folder.
 func mayMake(folder string) bool {
-	return strings.HasPrefix(SegmentFolder+"/", folder+"/") || folder == format.MetadataFolder || folder == format.SegmentsFolder ||
+	return slices.Contains([]string{"Fact", path.Dir(SegmentFolder), SegmentFolder, format.MetadataFolder, format.SegmentsFolder}, folder) ||
 		strings.Contains(path.Base(folder), "=")
 }

@@ -154,7 +154,8 @@ func (l *layout) encodeDictionary(n *node, d *dictionary) *format.Dictionary {
 	}
 	return &format.Dictionary{
 		Encoding: format.DictionaryEncoding{Encodings: []format.Encoding{format.EncodingDirect}, Meta: [][]byte{meta.Append(nil)}},
-		Values:   compress(l.settings.Compressor, d.appendValues(nil, lengthSize)), Keys: compress(l.settings.Compressor, keys),
+		Values:   compress(l.settings.Compressor, d.appendValues(nil, lengthSize), d.len()),
+		Keys:     compress(l.settings.Compressor, keys, len(keys)),
 	}
 }
 

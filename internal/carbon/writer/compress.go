@@ -21,7 +21,8 @@ type compressor struct {
 var compressors = sync.Pool{New: func() any { return new(compressor) }}
 
 // compress returns a new slice. Nothing here can fail: the options are fixed, and the output is memory.
-func compress(codec schema.Compressor, data []byte) []byte {
+// count is the number of values in the data.
+func compress(codec schema.Compressor, data []byte, count int) []byte {
 	c := compressors.Get().(*compressor)
 	defer compressors.Put(c)
 	switch codec {
@@ -41,9 +42,21 @@ func compress(codec schema.Compressor, data []byte) []byte {
 		}
 		c.buffer = c.zstd.EncodeAll(data, c.buffer[:0])
 	default:
-		c.buffer = s2.EncodeSnappyBetter(c.buffer[:cap(c.buffer)], data)
+		c.buffer = snappy(c.buffer[:cap(c.buffer)], data, count)
 	}
 	return bytes.Clone(c.buffer)
+}
+
+// snappy aims at no more bytes than the reference encoder, which CarbonData uses. On long text the quick encoder
+// gets there, by its longer reach, in half the time. On all else, such as ids or near copies, only the thorough one does.
+func snappy(dst, data []byte, count int) []byte {
+	const longValue = 48
+	if len(data) > longValue*count {
+		if dst = s2.EncodeSnappy(dst, data); len(data)/4 < len(dst) && len(dst) < len(data)*3/4 {
+			return dst
+		}
+	}
+	return s2.EncodeSnappyBetter(dst[:cap(dst)], data)
 }
 
 // compressedBound returns the most that any compressor makes of so many bytes.

@@ -57,7 +57,7 @@ func newLayout(options Options) (*layout, error) {
 	l := &layout{
 		settings: settings, columns: make([]*node, len(roots)), maxEntries: mostEntries,
 		header:  format.Append(nil, format.Header{Version: format.Version, Columns: columns, HasFooter: true, SchemaTime: options.SchemaTime}),
-		noNulls: compress(settings.Compressor, nil),
+		noNulls: compress(settings.Compressor, nil, 0),
 	}
 	for _, root := range roots {
 		l.columns[root.Ordinal] = l.addNode(root, !slices.Contains(settings.NoDictionary, int(root.Ordinal)))

@@ -164,13 +164,13 @@ func (e *encoder) encodeArray(n *node, p *part, values []span) {
 
 // finish compresses a part's values and NULLs, and completes its header. Runs may follow the values.
 func (l *layout) finish(n *node, p *part, raw, nulls, runs []byte, encodings ...format.Encoding) {
-	data, h := compress(l.settings.Compressor, raw), &p.header
+	data, h := compress(l.settings.Compressor, raw, int(p.header.Values)), &p.header
 	h.Compression = format.Compression{
 		Codec: format.NamedCodec, RawSize: int64(len(raw)), CompressedSize: int64(len(data)), Compressor: string(l.settings.Compressor),
 	}
 	h.DataSize, h.RunsSize, h.Encodings, h.Nulls.Bitmap = int32(len(data)), int32(len(runs)), encodings, l.noNulls
 	if len(nulls) > 0 {
-		h.Nulls.Bitmap = compress(l.settings.Compressor, nulls)
+		h.Nulls.Bitmap = compress(l.settings.Compressor, nulls, len(nulls))
 	}
 	if len(runs) > 0 {
 		h.Encodings = append(h.Encodings, format.EncodingRuns)
