@@ -67,7 +67,7 @@ func (b *blocklet) finishStrings(n *node) {
 		if c.entries = c.dictionary.len(); p.distinct != nil {
 			b.giveKeys(n, p, c.dictionary)
 		}
-		c.full = len(c.parts) > 1 && (p.distinct == nil || c.dictionary.len()-1 > b.maxEntries || len(c.dictionary.data) > b.maxBytes)
+		c.full = len(c.parts) > 1 && (p.distinct == nil || c.dictionary.len()-1 > b.maxEntries || c.dictionary.memory() > b.maxBytes)
 	} else if p.distinct != nil {
 		b.spellOut(n, p)
 	}

@@ -60,7 +60,7 @@ func (e *encoder) number(n *node, values []span) (*dictionary, []uint16) {
 	limit := min(maxPageEntries, e.maxEntries)
 	for i, value := range values {
 		keys[i] = uint16(distinct.add(e.text(value)))
-		if distinct.len() > limit || len(distinct.data) > e.maxBytes || i == trialValues && distinct.len() > trialValues-trialRepeats {
+		if distinct.len() > limit || distinct.memory() > e.maxBytes || i == trialValues && distinct.len() > trialValues-trialRepeats {
 			return nil, nil
 		}
 	}

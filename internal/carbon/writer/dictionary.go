@@ -14,8 +14,12 @@ var (
 	headSeed, tailSeed = rand.Uint64(), rand.Uint64()
 )
 
-// shortValue is the length up to which a slot holds all of a value, so that a lookup touches nothing else.
-const shortValue = 16
+const (
+	// shortValue is the length up to which a slot holds all of a value, so that a lookup touches nothing else.
+	shortValue = 16
+	// entryMemory is three slots and an end.
+	entryMemory = 76
+)
 
 // dictionary numbers distinct values from 0.
 type dictionary struct {
@@ -48,6 +52,9 @@ func newDictionary(expected int, spare []slot) *dictionary {
 }
 
 func (d *dictionary) len() int { return len(d.ends) - 1 }
+
+// memory is about what the dictionary takes. It depends on the values alone, so a limit on it gives the same blocks everywhere.
+func (d *dictionary) memory() int { return len(d.data) + entryMemory*d.len() }
 
 func (d *dictionary) value(number int) []byte { return d.data[d.ends[number]:d.ends[number+1]] }
 

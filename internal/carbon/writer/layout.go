@@ -12,7 +12,7 @@ const (
 	// mostEntries is the highest LOCAL_DICTIONARY_THRESHOLD, and applies if the table sets none.
 	mostEntries = 100_000
 	// dictionaryBytes is shared out among the dictionaries of a blocklet.
-	dictionaryBytes = 32 << 20
+	dictionaryBytes = 64 << 20
 )
 
 // layout is what all the pages of a table have in common.
