@@ -8,9 +8,9 @@ import (
 
 	"github.com/carbonload/carbonload/internal/expr"
 	"github.com/carbonload/carbonload/internal/failure"
-	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/source/formats"
+	"github.com/carbonload/carbonload/internal/storage"
 	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/table/compact"
 	"github.com/carbonload/carbonload/internal/value"
@@ -88,10 +88,12 @@ func (j *job) planCompaction(ctx context.Context, choice *compact.Choice) error 
 func (j *job) planBlocks(ctx context.Context, from *table.Contents) error {
 	j.plan.Input.OwnBlocks = true
 	files := make([]source.File, len(from.Blocks))
-	err := pipeline.ForEach(len(files), pipeline.StorageCalls, func(i int) error {
-		block := from.Blocks[i]
-		info, err := j.env.Store.Stat(ctx, from.Locate(block))
-		files[i] = source.File{Location: from.Locate(block), Size: info.Size, ModTime: info.ModTime, ETag: info.ETag, Constants: block.PartitionValues}
+	locations := make([]string, len(files))
+	for i, block := range from.Blocks {
+		locations[i] = from.Locate(block)
+	}
+	err := storage.StatAll(ctx, j.env.Store, locations, func(i int, info storage.Info, err error) error {
+		files[i] = source.File{Location: locations[i], Size: info.Size, ModTime: info.ModTime, ETag: info.ETag, Constants: from.Blocks[i].PartitionValues}
 		return err
 	})
 	if err == nil {

@@ -31,6 +31,7 @@ type simulatedCluster struct {
 	stop   func()
 
 	tasks, runReads, windows atomic.Int64
+	inputReads, combines     atomic.Int64
 	messages, largest        atomic.Int64
 }
 

@@ -71,6 +71,7 @@ func printSimulation(ctx context.Context, gigabytes, workers int) error {
 	fmt.Printf("| Tasks | %d |\n| NATS messages | %d |\n| Largest message | %d bytes |\n", c.tasks.Load(), c.messages.Load(), c.largest.Load())
 	fmt.Printf("| Storage calls of the coordinator | %d |\n| Ranged reads of runs | %d |\n", cost.StorageCalls, c.runReads.Load())
 	fmt.Printf("| Windows of the input that the sample reads | %d |\n", c.windows.Load())
+	fmt.Print(c.s3Requests(gigabytes, cost))
 	fmt.Printf("| Coordinator's wall time | %s |\n", cost.Took.Round(tenth))
 	fmt.Printf("| Coordinator's CPU time | %s |\n", (child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Round(tenth))
 	fmt.Printf("| Coordinator's memory | %d MiB |\n", cost.Memory>>20)

@@ -120,6 +120,9 @@ func (p *pretence) scan(t task.Task, work task.Scan) (task.Scanned, error) {
 	split := work.Input.Split
 	rows := p.plan.Files.Size(split) / csvRowSize
 	p.rows.Add(rows)
+	for chunk := range p.plan.Files.Chunks(split) {
+		p.counts.inputReads.Add((chunk.End-chunk.Start)/readSize + 1)
+	}
 	return task.Scanned{
 		Tally: task.Tally{Start: split.From, End: split.To, Lines: rows, Records: rows, Rows: rows},
 		Runs:  []shuffle.Run{{Name: fmt.Sprint(t.ID, ".run"), Info: globalsort.Run{Rows: rows}}},
@@ -131,6 +134,7 @@ func (p *pretence) countReads(runs task.Runs) {
 }
 
 func (p *pretence) combine(t task.Task, work task.Combine) (task.Combined, error) {
+	p.counts.combines.Add(1)
 	p.countReads(work.Runs)
 	return task.Combined{Run: shuffle.Run{Name: fmt.Sprint(t.ID, ".run")}}, nil
 }
