@@ -15,7 +15,7 @@ linters:
           files: ["**/pkg/**", "!$test"]
           deny: &internal [{pkg: github.com/carbonload/carbonload/internal, desc: "see Packages in docs/architecture.md"}]
         leaves:
-          files: ["**/internal/failure/**", "**/internal/memory/**", "**/internal/pipeline/**", "**/internal/timeouts/**", "**/internal/value/**", "**/internal/console/spell/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/failure/**", "**/internal/memory/**", "**/internal/pipeline/**", "**/internal/timeouts/**", "**/internal/upsert/**", "**/internal/value/**", "**/internal/console/spell/**", "!$test", "!**/*test/**"]
           list-mode: lax
           deny: *internal
           allow:
@@ -101,6 +101,7 @@ linters:
             - github.com/carbonload/carbonload/internal/source$
             - github.com/carbonload/carbonload/internal/storage$
             - github.com/carbonload/carbonload/internal/table$
+            - github.com/carbonload/carbonload/internal/upsert
         exec:
           files: ["**/internal/exec/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -116,6 +117,7 @@ linters:
             - github.com/carbonload/carbonload/internal/storage$
             - github.com/carbonload/carbonload/internal/table
             - github.com/carbonload/carbonload/internal/task
+            - github.com/carbonload/carbonload/internal/upsert
         transport:
           files: ["**/internal/transport/**", "!$test", "!**/*test/**"]
           list-mode: lax
@@ -164,6 +166,7 @@ linters:
             - github.com/carbonload/carbonload/internal/storage$
             - github.com/carbonload/carbonload/internal/table
             - github.com/carbonload/carbonload/internal/task
+            - github.com/carbonload/carbonload/internal/upsert
             - github.com/carbonload/carbonload/internal/value
         catalog-and-query:
           files: ["**/internal/catalog/**", "**/internal/query/**", "!$test", "!**/*test/**"]
