@@ -89,8 +89,9 @@ func (n *number) append(a *assembly, dst []byte, i int) []byte {
 type text struct{ *leaf }
 
 func (t text) append(a *assembly, dst []byte, i int) []byte {
-	stored, ok := t.at(i)
+	stored, _ := t.at(i)
 	if t.keyed {
+		var ok bool
 		if stored, ok = t.dictionary.lookUp(stored); !ok {
 			a.broken = t.leaf
 		}
