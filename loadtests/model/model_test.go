@@ -275,6 +275,8 @@ func explain(s state, attempts []*attempt, raced bool, observed string) (state, 
 			outcomes = []state{s, after}
 		case code == "conflict" && raced, code == "version_gone" && a.mayBeGone != nil && a.mayBeGone():
 			outcomes = []state{s}
+		case a.inFirstRelease && strings.Contains(fmt.Sprint(a.printed["error"]), "another compaction made"): // One that was undone, too.
+			outcomes = []state{s}
 		case a.hasPrinted(says):
 			outcomes = []state{after}
 		}
