@@ -16,7 +16,7 @@ var tableOnlyOptions = []string{"label", "merge_keys", "sequence_column", "delet
 // Exported is the outcome of EXPORT.
 type Exported struct {
 	Folder string
-	// Next holds CarbonData's statement that opens it, and then the one that adds it to a table, if that can be done.
+	// Next holds the SQL that opens it in CarbonData, and then that which adds it to a table there, if that can be done.
 	Next []string
 }
 
@@ -50,7 +50,10 @@ func (s *script) export(ctx context.Context, statement *ddl.Export, report *Repo
 			err = s.insertRows(ctx, insert, selected, request, report)
 		}
 		if report.committed {
-			next := export.NextStatements(insert.Table.Name, request.Export, len(model.Definition.PartitionBy) > 0, report.Load.RowsLoaded > 0)
+			next := []string{export.OpenSQL(insert.Table.Name, request.Export, model.Definition)}
+			if len(model.Definition.PartitionBy) == 0 && report.Load.RowsLoaded > 0 {
+				next = append(next, export.AddSQL(insert.Table.Name, request.Export))
+			}
 			report.Outcome = Exported{Folder: request.Export, Next: next}
 		}
 		return nil, err

@@ -68,6 +68,9 @@ func (s sample) wantRows(t *testing.T, rows [][]any) {
 // isValue reports whether JSON from the SDK or from Spark shows a value.
 func isValue(got any, t schema.Type, want []byte) bool {
 	if got == nil || want == nil {
+		if t.Kind == schema.Binary && got == "" { // So Spark's vectorized reader shows NULL, in CarbonData's own files too.
+			got = nil
+		}
 		return got == nil && want == nil
 	}
 	if t.Kind.Complex() {

@@ -32,7 +32,8 @@ const (
 
 // sample is an exported table, with the rows that it must hold.
 type sample struct {
-	columns []schema.Column
+	definition schema.Table
+	columns    []schema.Column
 	// rows has the payload of each value, by id and column.
 	rows   [][][]byte
 	folder string
@@ -45,7 +46,8 @@ func exportRows(t *testing.T, folder, definition string, count, moods int) sampl
 	create := "CREATE TABLE t " + definition
 	statements, err := ddl.Parse(create, nil)
 	testbed.Must(t, err)
-	s := sample{columns: statements[0].(*ddl.CreateTable).Definition.AllColumns(), folder: folder}
+	s := sample{definition: statements[0].(*ddl.CreateTable).Definition, folder: folder}
+	s.columns = s.definition.AllColumns()
 	var batch row.Batch
 	random := rand.New(rand.NewPCG(uint64(count), 1))
 	for id := range count {

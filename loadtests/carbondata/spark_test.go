@@ -71,14 +71,11 @@ func (s *session) run() {
 	}
 	for i, line := range lines {
 		s.t.Run(fmt.Sprintf("%.100s", s.script[i]), func(t *testing.T) {
-			var parts struct {
-				Rows  json.RawMessage
-				Error string
-			}
 			_, rest, _ := strings.Cut(line, `","rows":`)
 			if rest == "" {
-				testbed.Must(t, json.Unmarshal([]byte(line), &parts))
-				s.checks[i](t, outcome{Error: parts.Error})
+				var failed outcome
+				testbed.Must(t, json.Unmarshal([]byte(line), &failed))
+				s.checks[i](t, failed)
 				return
 			}
 			var rows [][]any
@@ -156,7 +153,7 @@ func TestCarbonDataOpensLoadsAndCompactsExports(t *testing.T) {
 	s.compact("refreshed", rows)
 
 	rows = exportRows(t, t.TempDir(), "("+scalars+")"+sorted+", 'range_column'='mood', 'global_sort_partitions'='20', 'carbon.column.compressor'='zstd')", 2000, 20)
-	s.do(export.NextStatements("opened", rows.folder, false, true)[0], nil)
+	s.do(export.OpenSQL("opened", rows.folder, rows.definition), nil)
 	s.do("SELECT * FROM opened", rows.wantRows)
 	s.filters("opened", rows, 48)
 	s.gives("SELECT count(*) FROM opened WHERE essay IS NULL", fmt.Sprintf("[[%d]]", len(rows.matching(filter{place: 13, operator: "null"}))))
@@ -166,7 +163,7 @@ func TestCarbonDataOpensLoadsAndCompactsExports(t *testing.T) {
 	rows = exportRows(t, t.TempDir(), "("+everyType+")"+sorted+", 'global_sort_partitions'='2')", 500, 5)
 	s.do("CREATE TABLE live ("+strings.Replace(everyType, "TINYINT", "SMALLINT", 1)+")"+sorted+")", nil)
 	s.load("live", rows, "")
-	s.do(export.NextStatements("live", rows.folder, false, true)[1], nil)
+	s.do(export.AddSQL("live", rows.folder), nil)
 	s.do("SELECT * FROM live WHERE id >= 0", rows.wantRows)
 	s.compact("live", rows)
 
@@ -179,15 +176,16 @@ func TestCarbonDataOpensLoadsAndCompactsExports(t *testing.T) {
 	s.gives("SELECT count(*) FROM parts WHERE by_text = 'a/b c'", fmt.Sprintf("[[%d]]", 1+len(rows.matching(filter{3, "eq", []byte("a/b c")}))))
 	s.compact("parts", rows)
 
-	rows = exportRows(t, t.TempDir(), `(id INT, mood INT) PARTITIONED BY (by_flag BOOLEAN, by_time TIMESTAMP, by_price DECIMAL(5,2), by_ratio DOUBLE)
-		STORED AS carbondata`, 12, 1)
-	for _, statement := range export.NextStatements("opened_parts", rows.folder, true, true) {
+	rows = exportRows(t, t.TempDir(), `(id INT, mood INT, tiny TINYINT, essay STRING, tags MAP<STRING,INT>)
+		PARTITIONED BY (by_time TIMESTAMP, by_price DECIMAL(5,2), by_ratio DOUBLE, by_flag BOOLEAN)
+		STORED AS carbondata TBLPROPERTIES ('sort_columns'='mood', 'long_string_columns'='essay')`, 8, 1)
+	for statement := range strings.SplitSeq(export.OpenSQL("opened_parts", rows.folder, rows.definition), "; ") {
 		s.do(statement, nil)
 	}
 	s.do("SELECT * FROM opened_parts", rows.wantRows)
-	s.do("MSCK REPAIR TABLE opened_parts", nil)
-	s.do("SELECT * FROM opened_parts", rows.wantRows)
-	s.filters("opened_parts", rows, 12)
+	s.filters("opened_parts", rows, 16)
+	s.load("opened_parts", rows, ",true")
+	s.compact("opened_parts", rows)
 
 	rows = exportRows(t, inWarehouse("empty"), "(id INT, mood INT) STORED AS carbondata", 0, 1)
 	s.do("REFRESH TABLE empty", nil)
@@ -200,15 +198,15 @@ func TestCarbonDataOpensLoadsAndCompactsExports(t *testing.T) {
 	testbed.Must(t, os.Remove(indexes[0]))
 	testbed.Must(t, os.RemoveAll(filepath.Join(rows.folder, "Metadata")))
 	s.refuses("REFRESH TABLE killed")
-	s.refuses(export.NextStatements("half", rows.folder, false, true)[0])
+	s.do(export.OpenSQL("half", rows.folder, schema.Table{}), nil)
 	s.refuses("SELECT * FROM half")
 
 	// One that is killed in its commit may have the indexes of some partitions.
 	rows = exportRows(t, t.TempDir(), partitioned, 20, 1)
 	testbed.Must(t, os.RemoveAll(filepath.Join(rows.folder, "Metadata")))
 	testbed.Must(t, os.MkdirAll(filepath.Join(rows.folder, "_carbonload/id"), 0o700))
-	testbed.Must(t, os.WriteFile(filepath.Join(rows.folder, "_carbonload/id/unfinished.carbonindexmerge"), nil, 0o600))
-	s.refuses(export.NextStatements("most", rows.folder, false, true)[0])
+	testbed.Must(t, os.WriteFile(filepath.Join(rows.folder, "_carbonload/id/unfinished.carbonindexmerge"), []byte{0}, 0o600))
+	s.do(export.OpenSQL("most", rows.folder, schema.Table{}), nil)
 	s.refuses("SELECT * FROM most")
 	s.run()
 }

@@ -67,8 +67,9 @@ func (f *Folder) putSegment(ctx context.Context, folders map[string][]table.Bloc
 func (f *Folder) putIndexes(ctx context.Context, folders map[string][]table.Block) (format.Load, error) {
 	names := slices.Sorted(maps.Keys(folders))
 	if len(names) > 1 {
-		// Without a schema, CarbonData goes by whatever index files it finds below a folder. An empty one makes it fail, not read a part.
-		if err := storage.WriteFile(ctx, f.tree.Store, storage.Join(f.WorkDir(), "unfinished"+format.MergedIndexExtension), nil); err != nil {
+		// Without a schema, CarbonData goes by whatever index files it finds below a folder. One that is no index makes it fail, not read a part.
+		guard := storage.Join(f.WorkDir(), "unfinished"+format.MergedIndexExtension)
+		if err := storage.WriteFile(ctx, f.tree.Store, guard, []byte{0}); err != nil {
 			return format.Load{}, err
 		}
 	}

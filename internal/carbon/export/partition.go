@@ -9,7 +9,8 @@ import (
 )
 
 // BlockFolder returns the folder of the blocks with these values, which are as table.PartitionOf gives them.
-// It is spelled as Hive does, so that CarbonData's own loads find the same one.
+// It is spelled as Hive does, so that CarbonData's own loads find the same one. Only a TIMESTAMP keeps
+// its zone, without which it would match other rows in each session.
 func BlockFolder(partitionBy []schema.Column, values map[string]*string) string {
 	if len(partitionBy) == 0 {
 		return SegmentFolder

@@ -116,7 +116,7 @@ func (c *column) check(payload []byte) flaw {
 // check takes the payload of a value that is not NULL.
 func check(t *schema.Type, payload []byte, long bool) flaw {
 	switch kind := t.Kind; {
-	case kind == schema.String && string(payload) == format.NullText:
+	case (kind == schema.String || kind == schema.Binary) && string(payload) == format.NullText:
 		return nullAsText
 	case kind == schema.String && len(payload) > maxStringBytes && !long:
 		return longString
@@ -164,7 +164,7 @@ func (c *column) explain(found flaw, payload []byte) *Fault {
 	fault := &Fault{Column: c.Name, Value: text, Reason: reasons[found]}
 	const inQuery = "in AS SELECT, write "
 	switch {
-	case c.Type.Kind.Complex():
+	case c.Type.Kind.Complex() || c.Type.Kind == schema.Binary && found == nullAsText:
 		fault.Hint = "BAD_RECORDS_ACTION='FORCE' exports NULL in place of the whole " + c.Type.Kind.String()
 	case found == microseconds:
 		fault.Hint = inQuery + fmt.Sprintf("date_trunc('MILLISECOND', %s)", c.Name)

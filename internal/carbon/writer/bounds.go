@@ -60,6 +60,11 @@ func orderedFloat(v float64) []byte { return ordered64(floatRank(v)) }
 
 // appendTo adds the bounds of a node, as they are stored.
 func (b bounds) appendTo(all *format.Bounds, n *node) {
+	if n.kind == schema.Timestamp && b.min != nil {
+		// CarbonData drops a literal's milliseconds before it prunes, so the bound must lie below the whole second.
+		_, least := numberOf(b.min)
+		b.min = ordered64(int64(least) - (int64(least)%1000+1000)%1000 - 1)
+	}
 	low, high := storedBound(n, b.min), storedBound(n, b.max)
 	if n.Type == format.TypeLongString && b.hasNull {
 		low = []byte{} // That is what CarbonData looks for when it prunes by IS NULL.

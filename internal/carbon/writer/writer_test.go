@@ -210,6 +210,16 @@ func TestBoundsCountWhatStandsForNull(t *testing.T) {
 	}
 }
 
+func TestATimestampsBoundLiesBelowItsWholeSecond(t *testing.T) {
+	for millis, want := range map[int64]int64{30_001: 29_999, 30_000: 29_999, -1: -1001} {
+		rows := rowsOf(1, func(int) []byte { return row.AppendInt(nil, 1000*millis) })
+		bounds := write(t, optionsFor(t, "seen TIMESTAMP", ""), rows)[0].footer.Indexes[0].Bounds
+		if got := int64(binary.BigEndian.Uint64(bounds.Min[0]) ^ signBit); got != want {
+			t.Errorf("%d has the bound %d, want %d", millis, got, want)
+		}
+	}
+}
+
 func TestNumbersAreStoredNarrow(t *testing.T) {
 	integer, double := func(v int64) []byte { return row.AppendInt(nil, v) }, func(v float64) []byte { return row.AppendFloat(nil, v) }
 	for _, c := range []struct {
