@@ -2,7 +2,6 @@
 //
 //	s3bench delay ADDRESS URL DURATION   serve the server at URL, with each request held back
 //	s3bench copy FROM TO                 copy a folder between any two stores
-//	s3bench remove FOLDER
 //
 // Like the coordinator, it takes its endpoint and its keys from the environment.
 package main
@@ -11,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"log"
 	"net/http"
 	"net/url"
@@ -36,10 +36,8 @@ func run(ctx context.Context, args []string) error {
 		return serveDelayed(args[1], args[2], args[3])
 	case len(args) == 3 && args[0] == "copy":
 		return copyFolder(ctx, stores.New(), args[1], args[2])
-	case len(args) == 2 && args[0] == "remove":
-		return stores.New().RemoveAll(ctx, args[1])
 	}
-	return errors.New("usage: s3bench delay ADDRESS URL DURATION | copy FROM TO | remove FOLDER")
+	return errors.New("usage: s3bench delay ADDRESS URL DURATION | copy FROM TO")
 }
 
 func serveDelayed(address, server, duration string) error {
@@ -59,11 +57,14 @@ func copyFolder(ctx context.Context, store storage.Store, from, to string) error
 		return err
 	}
 	return pipeline.ForEach(len(entries), pipeline.StorageCalls, func(i int) error {
-		copyEntry := copyFile
-		if entries[i].IsDir {
-			copyEntry = copyFolder
+		from, to := storage.Join(from, entries[i].Name), storage.Join(to, entries[i].Name)
+		if !entries[i].IsDir {
+			return copyFile(ctx, store, from, to)
 		}
-		return copyEntry(ctx, store, storage.Join(from, entries[i].Name), storage.Join(to, entries[i].Name))
+		if err := copyFolder(ctx, store, from, to); !errors.Is(err, fs.ErrNotExist) { // SeaweedFS names an emptied folder for a while.
+			return err
+		}
+		return nil
 	})
 }
 
