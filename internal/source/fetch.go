@@ -46,6 +46,23 @@ func (r *Reader) FetchingAhead(ctx context.Context, chunks iter.Seq[Chunk], memo
 	})
 }
 
+// SampledChunks returns what a look at these windows of an identified file reads, or at this much of its start if it has no windows.
+func (r *Reader) SampledChunks(file *File, windows []Request, head int64) (chunks []Chunk) {
+	switch {
+	case r.drivers[max(0, r.placeOf(file.Format))].RandomAccess:
+		return []Chunk{{file, file.Size - fetchedHead, file.Size}}
+	case file.Compressed():
+		return []Chunk{{file, 0, head}}
+	}
+	for _, window := range windows {
+		chunks = append(chunks, Chunk{file, window.Start, window.End})
+	}
+	return chunks
+}
+
+// Width returns how many files like this one to open at once.
+func (r *Reader) Width(file File) int { return storage.Width(r.store, file.Location) }
+
 // fetchingHead returns a Reader that has asked for what Inspect will read of a file.
 func (r *Reader) fetchingHead(ctx context.Context, file File) (fetching *Reader, stop func()) {
 	if file.Info().ETag == "" {

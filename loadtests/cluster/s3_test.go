@@ -35,6 +35,7 @@ func TestS3(t *testing.T) {
 		"Workers":            testWorkersOnS3,
 		"Alone":              testAloneOnS3,
 		"Globs":              testGlobsOnS3,
+		"Inference":          testInferenceOnS3,
 		"ReplacedInput":      testReplacedInput,
 		"DeadUploads":        testDeadUploads,
 	} {
@@ -174,6 +175,15 @@ func testGlobsOnS3(b bucket) {
 	b.WantRows(files * 10)
 	if log := requests(); !strings.Contains(log, "%2Fin%2Fday%20\n") || strings.Contains(log, "other") || strings.Count(log, ".csv?x-id=GetObject") != 2*files {
 		b.T.Errorf("the glob's prefix must be listed, and each file be read once for its head and once for its rows:\n%s", log)
+	}
+}
+
+func testInferenceOnS3(b bucket) {
+	input := b.StoredInput(0, 2*manyRows) // too large to be read in full
+	requests := b.watch()
+	b.Coordinate(fmt.Sprintf("SELECT * FROM read_files('%s') LIMIT 1", input)).WantExit(0, `"word"`)
+	if reads := strings.Count(requests(), "GetObject"); reads > 50 {
+		b.T.Errorf("the windows of the sample took %d requests", reads)
 	}
 }
 

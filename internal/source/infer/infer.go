@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/carbonload/carbonload/internal/failure"
+	"github.com/carbonload/carbonload/internal/pipeline"
 	"github.com/carbonload/carbonload/internal/source"
 	"github.com/carbonload/carbonload/internal/value"
 	"github.com/carbonload/carbonload/pkg/schema"
@@ -86,14 +87,19 @@ func Files(ctx context.Context, reader *source.Reader, files []source.File, give
 
 // identify opens some of the files. It returns them all, and those that it opened, with members in place of archives.
 func (n *inference) identify(ctx context.Context, files []source.File) (all, identified []source.File, err error) {
+	places := spread(int64(len(files)), mostFiles)
+	members, warnings := make([][]source.File, len(places)), make([][]string, len(places))
+	err = pipeline.ForEach(len(places), n.reader.Width(files[0]), func(i int) (err error) {
+		members[i], warnings[i], err = n.reader.Identify(ctx, files[places[i]])
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
 	next := 0
-	for _, place := range spread(int64(len(files)), mostFiles) {
-		members, warnings, err := n.reader.Identify(ctx, files[place])
-		if err != nil {
-			return nil, nil, err
-		}
-		all, identified = append(append(all, files[next:place]...), members...), append(identified, members...)
-		n.warn(warnings...)
+	for i, place := range places {
+		all, identified = append(append(all, files[next:place]...), members[i]...), append(identified, members[i]...)
+		n.warn(warnings[i]...)
 		next = int(place) + 1
 	}
 	return all, identified, nil
@@ -113,16 +119,24 @@ func (n *inference) sampleAll(ctx context.Context, files []source.File) error {
 	for _, file := range files {
 		total += file.Size
 	}
+	var chunks []source.Chunk
+	for i := range files {
+		var s Sample
+		s.plan(files[i].Size, total)
+		chunks = append(chunks, n.reader.SampledChunks(&files[i], s.Windows, s.HeadSize)...)
+	}
+	reader, stop := n.reader.FetchingAhead(ctx, slices.Values(chunks), fetchedAhead)
+	defer stop()
 	var undecided []source.File
 	for _, file := range files {
-		if err := n.sample(ctx, file, total); errors.Is(err, ErrUndecided) {
+		if err := n.sample(ctx, reader, file, total); errors.Is(err, ErrUndecided) {
 			undecided = append(undecided, file)
 		} else if err != nil {
 			return err
 		}
 	}
 	for _, file := range undecided {
-		if err := n.sample(ctx, file, total); errors.Is(err, ErrUndecided) {
+		if err := n.sample(ctx, reader, file, total); errors.Is(err, ErrUndecided) {
 			return failure.BadInput.Errorf("%q: %w", file.Location, err)
 		} else if err != nil {
 			return err
@@ -131,10 +145,10 @@ func (n *inference) sampleAll(ctx context.Context, files []source.File) error {
 	return nil
 }
 
-func (n *inference) sample(ctx context.Context, file source.File, total int64) error {
+func (n *inference) sample(ctx context.Context, reader *source.Reader, file source.File, total int64) error {
 	s := &Sample{Rules: n.rules, all: n, file: file.Location}
 	s.plan(file.Size, total)
-	err := n.reader.Visit(ctx, file, func(format source.Format, in *source.Input) error {
+	err := reader.Visit(ctx, file, func(format source.Format, in *source.Input) error {
 		if sampler, ok := format.(Format); ok {
 			return sampler.Sample(ctx, in, s)
 		}

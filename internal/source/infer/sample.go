@@ -16,6 +16,8 @@ const (
 	// A larger one gets about so many windows of windowSize, and each file at least its first and its last.
 	allWindows = 512
 	windowSize = 8 << 10
+	// fetchedAhead is the memory for windows that are on their way from a store of objects.
+	fetchedAhead = 16 << 20
 )
 
 // Format is a source.Format that can tell the columns of a file.
