@@ -102,13 +102,28 @@ func (j *job) planDeleteOnFor(ctx context.Context, load Load, files []source.Fil
 
 func (j *job) planDeleteOn(condition expr.Spec, extra []schema.Column) error {
 	condition.Input = slices.Concat(j.plan.Input.Columns, extra)
+	where := *condition.Where
 	// A flag that is read as text may stand alone, as it could if it had its type.
-	if where := *condition.Where; where.Kind == ddl.ColumnExpr && placeOf(extra, where.Name) >= 0 {
-		condition.Where = &ddl.Expr{Kind: ddl.CastExpr, Name: "cast", Pos: where.Pos, Args: []ddl.Expr{where}, Type: schema.Type{Kind: schema.Boolean}}
+	if where.Kind == ddl.ColumnExpr && placeOf(extra, where.Name) >= 0 {
+		where = ddl.Expr{Kind: ddl.CastExpr, Name: "cast", Pos: where.Pos, Args: []ddl.Expr{where}, Type: schema.Type{Kind: schema.Boolean}}
 	}
+	condition.Where = new(withEmptyAsNull(where, extra))
 	if _, err := expr.Compile(condition); err != nil {
 		return fmt.Errorf("in the text of DELETE_ON, %w", err)
 	}
 	j.plan.Input.Upsert.DeleteOn = &condition
 	return nil
+}
+
+// withEmptyAsNull makes an expression take empty text in some columns for NULL, so that a flag may be left blank.
+func withEmptyAsNull(tree ddl.Expr, columns []schema.Column) ddl.Expr {
+	if place := placeOf(columns, tree.Name); tree.Kind == ddl.ColumnExpr && place >= 0 && columns[place].Type.Kind == schema.String {
+		empty := ddl.Expr{Kind: ddl.LiteralExpr, Pos: tree.Pos, Literal: ddl.Literal{Kind: ddl.StringLiteral}}
+		return ddl.Expr{Kind: ddl.CallExpr, Name: "nullif", Pos: tree.Pos, Args: []ddl.Expr{tree, empty}}
+	}
+	tree.Args = slices.Clone(tree.Args)
+	for i, operand := range tree.Args {
+		tree.Args[i] = withEmptyAsNull(operand, columns)
+	}
+	return tree
 }
