@@ -42,6 +42,7 @@ linters:
           deny: *internal
           allow:
             - github.com/carbonload/carbonload/internal/carbon/format
+            - github.com/carbonload/carbonload/internal/expr/decimal
             - github.com/carbonload/carbonload/internal/failure
             - github.com/carbonload/carbonload/internal/pipeline
             - github.com/carbonload/carbonload/internal/storage$
