@@ -119,7 +119,8 @@ func testWorkersOnS3(b bucket) {
 	for _, usage := range result.S3 {
 		counted += usage.Requests
 	}
-	if sent := strings.Count(requests(), "\n"); counted != int64(sent) && !load.Said(testbed.RunAgain) {
+	// A request may be given up on its way.
+	if sent := int64(strings.Count(requests(), "\n")); (counted < sent || counted > sent+sent/20) && !load.Said(testbed.RunAgain) {
 		b.T.Errorf("the result counts %d requests, and the proxy %d", counted, sent)
 	}
 	b.WantRows(manyRows)

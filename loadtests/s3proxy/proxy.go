@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -95,9 +96,7 @@ func DropReply(_ http.ResponseWriter, r *http.Request, next http.Handler) {
 func CutBody(w http.ResponseWriter, r *http.Request, next http.Handler) {
 	reply := httptest.NewRecorder()
 	next.ServeHTTP(reply, r)
-	for name, values := range reply.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.Header())
 	if reply.Body.Len() > 0 {
 		w.Header().Set("Content-Length", strconv.Itoa(reply.Body.Len()))
 	}

@@ -91,11 +91,12 @@ func (l Log) removeAllBut(ctx context.Context, spared int64) error {
 	for _, entry := range entries {
 		version, suffix, versioned := splitName(entry.Name)
 		oldMark := strings.HasPrefix(entry.Name, ".") && strings.HasSuffix(entry.Name, dropMarkSuffix) && entry.Name != dropMarkName(spared)
-		if versioned && suffix == "json" && version != spared {
+		switch {
+		case versioned && suffix == "json" && version != spared:
 			commits = append(commits, entry.Name)
-		} else if entry.IsDir && auxiliaryName.MatchString(entry.Name) {
+		case entry.IsDir && auxiliaryName.MatchString(entry.Name):
 			folders = append(folders, entry.Name)
-		} else if oldMark || auxiliaryName.MatchString(entry.Name) {
+		case oldMark || auxiliaryName.MatchString(entry.Name):
 			others = append(others, entry.Name)
 		}
 	}
