@@ -53,6 +53,7 @@ func TestPrometheusWatchesRealLoads(t *testing.T) {
 		c.load("").WantExit(0)
 		return c.prometheus.wasPositive("sum(carbonload_slots_busy)")
 	})
+	c.loadIntoS3()
 
 	for _, query := range slices.Concat(readDashboard(t), documentedMetrics(t)) {
 		eventually(t, query+" to be above zero", func() bool { return c.prometheus.wasPositive(query) })
@@ -149,6 +150,22 @@ func (c watchedCluster) loadWithRetries() {
 	job.WantExit(0)
 	c.prometheus.await("sum(carbonload_task_retries_total"+ofSales+") > bool 5", 1)
 	c.awaitAlerts("CarbonloadTaskRetries")
+}
+
+// loadIntoS3 has the workers put blocks into a bucket, and holds their counters to that.
+func (c watchedCluster) loadIntoS3() {
+	const warehouse = "s3://" + testbed.Bucket + "/warehouse"
+	c.stop("worker")
+	c.outside = testbed.StartS3(c.t).Env()
+	worker := c.services["worker"]
+	worker.Command = append(worker.Command, "--allow", warehouse)
+	c.services["worker"] = worker
+	c.up("worker", workers)
+
+	c.job("run", "--warehouse", warehouse, "-e", datagen.Sales.CreateTable("shop.sales", "'SORT_SCOPE'='GLOBAL_SORT'")).WantExit(0)
+	c.job("run", "--warehouse", warehouse, "-e", fmt.Sprintf(loadSales, "")).WantExit(0)
+	c.prometheus.await(`sum(carbonload_rows_written_total)`, goodRows)
+	c.prometheus.await(`sum(carbonload_s3_sent_bytes_total{job="carbonload-worker"}) > bool sum(carbonload_written_bytes_total)`, 1)
 }
 
 // documentedMetrics returns a query for each metric that the manual lists.

@@ -36,6 +36,8 @@ type stack struct {
 	// addresses holds the local address of each "container:port".
 	addresses map[string]string
 	started   map[container]*testbed.Process
+	// outside holds NAME=VALUE variables that tell every container of a server beyond the project.
+	outside []string
 
 	addressPattern, pathPattern *regexp.Regexp
 }
@@ -127,7 +129,7 @@ func (s *stack) command(c container, words ...string) *exec.Cmd {
 		command.Args = append(command.Args, s.localize(c, word))
 	}
 	command.Dir = s.path(service.WorkingDir)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.root}
+	command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + s.root}, s.outside...)
 	for name, value := range service.Environment {
 		command.Env = append(command.Env, name+"="+s.localize(c, value))
 	}
