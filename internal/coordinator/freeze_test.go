@@ -145,12 +145,10 @@ func (r *rig) stalledLoad(with resources, stallsAt func(string) bool, load func(
 func (v *victim) awaitNotes(text string, count int) *victim {
 	v.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		pages, _ := filepath.Glob(filepath.Join(v.location, "_carbonload/*/journal/*"))
+		pages, _ := filepath.Glob(filepath.Join(v.location, "_carbonload/*/journal/*.json"))
 		found := 0
 		for _, page := range pages {
-			if data := read(v.t, page); strings.HasSuffix(data, "}") {
-				found += strings.Count(data, text)
-			}
+			found += strings.Count(read(v.t, page), text)
 		}
 		if found >= count {
 			return v

@@ -41,7 +41,7 @@ func openJournal(ctx context.Context, term *loaddir.Term) (*journal, error) {
 	}
 	pages, err := term.ReadPages(ctx)
 	for _, data := range pages {
-		_ = json.Unmarshal(data, &l.earlier) // one that was cut short adds nothing
+		_ = json.Unmarshal(data, &l.earlier) // a damaged one adds nothing
 	}
 	return l, err
 }

@@ -5,7 +5,6 @@ package cluster_test
 import (
 	"archive/zip"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,7 +52,7 @@ func hasSplitToResume(table testbed.Table) bool {
 	for _, id := range ids {
 		if term, _ := tree.LastTerm(ctx, id); term != nil {
 			pages, _ := term.ReadPages(ctx)
-			return slices.ContainsFunc(pages, func(page []byte) bool { return bytes.Contains(page, []byte("split ")) && json.Valid(page) })
+			return slices.ContainsFunc(pages, func(page []byte) bool { return bytes.Contains(page, []byte("split ")) })
 		}
 	}
 	return false

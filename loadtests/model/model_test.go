@@ -213,7 +213,7 @@ func (r *run) kill(s statement, milestone string) []*attempt {
 }
 
 // A milestone is a kind of file that a statement makes in the table's folder, or empty for a random time.
-const journalPage = "_carbonload/*/journal/*"
+const journalPage = "_carbonload/*/journal/*.json"
 
 var milestones = []string{"", "_carbonload/*/plan.json", journalPage, "load-*/*", "*/load-*/*", "_loaded_files/*", "_delta_log/*"}
 

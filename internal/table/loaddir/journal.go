@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/carbonload/carbonload/internal/pipeline"
@@ -20,14 +21,20 @@ const ResumeGrace = 24 * time.Hour
 func journalFolder(loadID string) string { return path.Join(WorkRoot, loadID, "journal") }
 
 // WritePage adds a page to the journal. Within a term, each has a higher number than the one before.
+// It appears whole, since HDFS may refuse to read a file whose writer was killed.
 func (t *Term) WritePage(ctx context.Context, number int, data []byte) error {
 	name := fmt.Sprintf("%05d-%08d.json", t.Number, number)
-	return storage.WriteFile(ctx, t.tree.Store, t.tree.Locate(path.Join(journalFolder(t.LoadID), name)), data)
+	return t.tree.Store.PutIfAbsent(ctx, t.tree.Locate(path.Join(journalFolder(t.LoadID), name)), data)
 }
 
-// ReadPages returns the pages of all terms, oldest first. Any may have been cut short by a crash.
-func (t *Term) ReadPages(ctx context.Context) ([][]byte, error) {
+func (t *Term) listPages(ctx context.Context) ([]storage.Entry, error) {
 	entries, err := t.tree.list(ctx, journalFolder(t.LoadID))
+	return slices.DeleteFunc(entries, func(entry storage.Entry) bool { return storage.IsTemp(entry.Name) }), err
+}
+
+// ReadPages returns the pages of all terms, oldest first.
+func (t *Term) ReadPages(ctx context.Context) ([][]byte, error) {
+	entries, err := t.listPages(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +42,7 @@ func (t *Term) ReadPages(ctx context.Context) ([][]byte, error) {
 	return pages, pipeline.ForEach(len(entries), pipeline.StorageCalls, func(i int) (err error) {
 		pages[i], err = storage.ReadFile(ctx, t.tree.Store, t.tree.Locate(path.Join(journalFolder(t.LoadID), entries[i].Name)))
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil // Its writer gave it up.
+			return nil // The work folder is being removed.
 		}
 		return err
 	})
@@ -43,13 +50,13 @@ func (t *Term) ReadPages(ctx context.Context) ([][]byte, error) {
 
 // CountPages returns the length of the journal.
 func (t *Term) CountPages(ctx context.Context) (int, error) {
-	entries, err := t.tree.list(ctx, journalFolder(t.LoadID))
+	entries, err := t.listPages(ctx)
 	return len(entries), err
 }
 
 // KeptUntil returns when the load's ResumeGrace ends, or the zero time if its journal is empty.
 func (t *Term) KeptUntil(ctx context.Context) (time.Time, error) {
-	entries, err := t.tree.list(ctx, journalFolder(t.LoadID))
+	entries, err := t.listPages(ctx)
 	if err != nil || len(entries) == 0 {
 		return time.Time{}, err
 	}

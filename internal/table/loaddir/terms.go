@@ -65,7 +65,7 @@ func (t Tree) inTerms(loadID, name string) string {
 func (t Tree) FirstTerm(ctx context.Context, loadID string, manifest Manifest) (*Term, error) {
 	data, err := json.Marshal(manifest)
 	if err == nil {
-		err = storage.WriteFile(ctx, t.Store, t.inTerms(loadID, manifestName), data)
+		err = t.Store.PutIfAbsent(ctx, t.inTerms(loadID, manifestName), data) // Other loads may read it at any moment.
 	}
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (t Tree) FirstTerm(ctx context.Context, loadID string, manifest Manifest) (
 func (t Tree) LastTerm(ctx context.Context, loadID string) (*Term, error) {
 	term := &Term{LoadID: loadID, tree: t, token: rand.Text()}
 	data, err := storage.ReadFile(ctx, t.Store, t.inTerms(loadID, manifestName))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !json.Valid(data) { // A crash may have cut it short.
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err == nil {
