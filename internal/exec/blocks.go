@@ -13,16 +13,18 @@ import (
 	"github.com/carbonload/carbonload/pkg/row"
 )
 
-// blockFormat turns rows into files of one format, which it gets from blocks.createBlock.
+// blockFormat turns rows into files of one format, which it gets from blocks.createBlock and describes to blocks.add.
 type blockFormat interface {
 	// Take adds rows, and may swap the batch's storage.
 	Take(*row.Batch) error
+	// EndBlock keeps later rows out of the current block.
+	EndBlock() error
 	// Close drops what has not been flushed.
 	Close() error
-	// flush ends the current block. It returns the size, rows, pages and statistics of those finished since the last call.
-	flush() ([]table.Block, error)
-	// path places a block of the range and of the present partition within the table.
-	path(index int) string
+	// flush ends the current block, and waits until all have been described.
+	flush() error
+	// path places a block of the range within the table.
+	path(in partition, index int) string
 }
 
 // blocks writes one range's rows into the table's folders.
@@ -31,26 +33,28 @@ type blocks struct {
 	rangeNumber int
 	ctx         context.Context
 	writer      blockFormat
-	finished    []table.Block
-	// paths holds the files made since the last flush.
-	paths []string
+	partitions  partitionQueue
+
+	// These describe the rows that the writer has been given: their number, and the last one's PARTITIONED BY values.
+	taken        int64
+	packedValues []byte
+	part         row.Batch
+
+	// These are set by resume.
+	offering bool
+	kept     task.Kept
+
+	// Until the writer is flushed or closed, the rest belongs to its calls of createBlock and add.
+	finished []table.Block
+	// open is the place of the block being written, and firstRow counts the rows in those before it.
+	open     table.Block
+	firstRow int64
 	// closing makes finished blocks durable while the next ones are written.
 	closing pipeline.Background
 	// lastSize is what has been written of the last file.
 	lastSize int64
 	// durable is told whether the last file was closed well.
 	durable chan bool
-
-	// These are set by resume. nextRow is the first of the block being written.
-	offering bool
-	kept     task.Kept
-	nextRow  int64
-
-	// These describe the PARTITIONED BY values of the rows being written.
-	packedValues []byte
-	folder       string
-	values       map[string]*string
-	part         row.Batch
 }
 
 func (x *execution) newBlocks(ctx context.Context, rangeNumber int, memory int64) (*blocks, error) {
@@ -72,9 +76,9 @@ func (b *blocks) createBlock(maxSize int64) (io.WriteCloser, error) {
 		}
 	}
 	b.lastSize = 0
-	relative := b.writer.path(b.kept.Blocks + len(b.finished) + len(b.paths))
-	b.paths = append(b.paths, relative)
-	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, relative), storage.CreateOptions{Durable: true, BlockSize: maxSize, Memory: current}, func(size int64) {
+	in, index := b.partitions.at(b.firstRow), b.kept.Blocks+len(b.finished)
+	b.open = table.Block{Path: b.writer.path(in, index), PartitionValues: in.values, Index: index}
+	file, err := b.x.create(b.ctx, storage.Join(b.x.plan.Table, b.open.Path), storage.CreateOptions{Durable: true, BlockSize: maxSize, Memory: current}, func(size int64) {
 		b.lastSize += size
 		b.x.env.Metrics.AddWritten(0, size)
 		b.x.attempt.advance(0)
@@ -102,9 +106,15 @@ func (f closedLater) Close() error {
 	})
 }
 
-func (b *blocks) count(rows, size int64) {
-	b.x.env.Metrics.AddWritten(rows, 0)
-	b.x.env.Metrics.BlockDone(float64(size) / float64(b.x.plan.Settings.BlockSize))
+// add takes the size, rows, pages and statistics of the open block, right after its file's Close.
+func (b *blocks) add(block table.Block) {
+	block.Path, block.PartitionValues, block.Range, block.Index = b.open.Path, b.open.PartitionValues, b.rangeNumber, b.open.Index
+	b.x.env.Metrics.AddWritten(block.Rows, 0)
+	b.x.env.Metrics.BlockDone(float64(block.Size) / float64(b.x.plan.Settings.BlockSize))
+	if b.offering {
+		b.offer(task.FinishedBlock{Block: block, FirstRow: b.kept.Rows + b.firstRow})
+	}
+	b.finished, b.firstRow = append(b.finished, block), b.firstRow+block.Rows
 }
 
 // take writes rows, and may swap the batch's storage. It starts a new block wherever
@@ -114,58 +124,49 @@ func (b *blocks) take(batch *row.Batch) error {
 		return err
 	}
 	if len(b.x.plan.Definition.PartitionBy) == 0 {
-		return b.writer.Take(batch)
+		return b.give(batch)
 	}
 	valuesOf := func(i int) []byte { return row.Skip(batch.Row(i), len(b.x.plan.Definition.Columns)) }
 	for start := 0; start < batch.Len(); {
 		if !bytes.Equal(valuesOf(start), b.packedValues) {
-			if err := b.enterFolder(valuesOf(start)); err != nil {
+			if err := b.enterPartition(valuesOf(start)); err != nil {
 				return err
 			}
 		}
 		count := sort.Search(batch.Len()-start, func(i int) bool { return !bytes.Equal(valuesOf(start+i), b.packedValues) })
 		if count == batch.Len() {
-			return b.writer.Take(batch)
+			return b.give(batch)
 		}
 		b.part.Reset()
 		for end := start + count; start < end; start++ {
 			b.part.Append(batch.Row(start))
 		}
-		if err := b.writer.Take(&b.part); err != nil {
+		if err := b.give(&b.part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *blocks) enterFolder(packed []byte) (err error) {
-	if err := b.flush(); err != nil {
+// enterPartition has the rows from now on go to blocks of their own.
+func (b *blocks) enterPartition(packed []byte) (err error) {
+	next := partition{firstRow: b.taken}
+	if next.folder, next.values, err = table.PartitionOf(b.x.plan.Definition.PartitionBy, packed); err != nil {
 		return err
 	}
 	b.packedValues = append(b.packedValues[:0], packed...)
-	b.folder, b.values, err = table.PartitionOf(b.x.plan.Definition.PartitionBy, packed)
-	return err
+	b.partitions.add(next)
+	return b.writer.EndBlock()
 }
 
-// flush ends the current block.
-func (b *blocks) flush() error {
-	written, err := b.writer.flush()
-	for i, block := range written {
-		written[i] = b.place(block, i)
-	}
-	b.finished, b.paths = append(b.finished, written...), b.paths[:0]
-	return err
-}
-
-// place completes the description of the nth block since the last flush.
-func (b *blocks) place(block table.Block, n int) table.Block {
-	block.Path, block.PartitionValues, block.Range, block.Index = b.paths[n], b.values, b.rangeNumber, b.kept.Blocks+len(b.finished)+n
-	return block
+func (b *blocks) give(batch *row.Batch) error {
+	b.taken += int64(batch.Len())
+	return b.writer.Take(batch)
 }
 
 // finish ends the last block, and returns them all once they are durable.
 func (b *blocks) finish() ([]table.Block, error) {
-	if err := b.flush(); err != nil {
+	if err := b.writer.flush(); err != nil {
 		return nil, err
 	}
 	return b.finished, b.closing.Wait()

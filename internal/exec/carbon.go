@@ -5,7 +5,6 @@ import (
 
 	"github.com/carbonload/carbonload/internal/carbon/export"
 	"github.com/carbonload/carbonload/internal/carbon/writer"
-	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/pkg/schema"
 )
 
@@ -24,21 +23,20 @@ func (b *blocks) newCarbon(memory int64) (blockFormat, error) {
 	w, err := writer.New(writer.Options{
 		Table: definition.Table, Sorted: definition.SameOrder && plan.Settings.SortScope != schema.NoSort, SchemaTime: plan.ExportStamp,
 		Memory: memory, ScratchDir: b.x.env.Scratch,
-		Create: b.createBlock, Finished: func(block writer.Block) { b.count(block.Rows, block.Size) },
+		Create: b.createBlock, Finished: func(block writer.Block) { b.add(export.Describe(block)) },
 	})
 	return carbonFormat{w, b}, err
 }
 
-func (f carbonFormat) path(index int) string {
+func (f carbonFormat) path(in partition, index int) string {
 	plan := f.of.x.plan
 	task := export.Task{Stamp: plan.ExportStamp, Range: f.of.rangeNumber, Attempt: f.of.x.attempt.id}
-	return path.Join(export.BlockFolder(plan.Definition.PartitionBy, f.of.values), task.BlockName(index, plan.Settings.Compressor))
+	return path.Join(export.BlockFolder(plan.Definition.PartitionBy, in.values), task.BlockName(index, plan.Settings.Compressor))
 }
 
-func (f carbonFormat) flush() (blocks []table.Block, err error) {
-	written, err := f.Flush()
-	for _, block := range written {
-		blocks = append(blocks, export.Describe(block))
-	}
-	return blocks, err
+func (f carbonFormat) EndBlock() error { return f.flush() }
+
+func (f carbonFormat) flush() error {
+	_, err := f.Flush()
+	return err
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/carbonload/carbonload/internal/storage"
-	"github.com/carbonload/carbonload/internal/table"
 	"github.com/carbonload/carbonload/internal/task"
 	"github.com/carbonload/carbonload/pkg/row"
 )
@@ -88,12 +87,10 @@ func (o *Offers) withdraw() (stays func(location string) bool) {
 }
 
 // resume has the blocks follow those that a range already has, and offers each once it is durable.
-func (b *blocks) resume(kept task.Kept) { b.kept, b.nextRow, b.offering = kept, kept.Rows, true }
+func (b *blocks) resume(kept task.Kept) { b.kept, b.offering = kept, true }
 
-// offer is told of each block right after its file's Close, and on the same goroutine.
-func (b *blocks) offer(block table.Block) {
-	finished := task.FinishedBlock{Block: b.place(block, len(b.paths)-1), FirstRow: b.nextRow}
-	b.nextRow += block.Rows
+// offer waits in the background for the last file to be durable.
+func (b *blocks) offer(finished task.FinishedBlock) {
 	durable := b.durable
 	_ = b.closing.Go(func() error { // an earlier file's error comes back at the next Close
 		if <-durable {

@@ -19,27 +19,18 @@ func (b *blocks) newParquet(memory int64) (blockFormat, error) {
 	writer, err := blockwriter.New(blockwriter.Options{
 		Columns: b.x.plan.Schema.Columns, Settings: b.x.plan.Settings, Memory: memory, ScratchDir: b.x.env.Scratch,
 		Create: b.createBlock, Finished: func(block blockwriter.Block) {
-			if b.count(block.Rows, block.Size); b.offering {
-				b.offer(b.describeParquet(block))
-			}
+			b.add(table.Block{Size: block.Size, Rows: block.Rows, Pages: block.Pages, Stats: blockstats.JSON(b.x.plan.Schema.Columns, block)})
 		},
 	})
 	return parquetFormat{writer, b}, err
 }
 
-func (f parquetFormat) path(index int) string {
+func (f parquetFormat) path(in partition, index int) string {
 	attempt := f.of.x.attempt
-	return loaddir.BlockPath(f.of.folder, cmp.Or(f.of.x.plan.Load, attempt.task.Load), f.of.rangeNumber, index, attempt.id)
+	return loaddir.BlockPath(in.folder, cmp.Or(f.of.x.plan.Load, attempt.task.Load), f.of.rangeNumber, index, attempt.id)
 }
 
-func (f parquetFormat) flush() (blocks []table.Block, err error) {
-	written, err := f.Flush()
-	for _, block := range written {
-		blocks = append(blocks, f.of.describeParquet(block))
-	}
-	return blocks, err
-}
-
-func (b *blocks) describeParquet(block blockwriter.Block) table.Block {
-	return table.Block{Size: block.Size, Rows: block.Rows, Pages: block.Pages, Stats: blockstats.JSON(b.x.plan.Schema.Columns, block)}
+func (f parquetFormat) flush() error {
+	_, err := f.Flush()
+	return err
 }

@@ -110,11 +110,13 @@ func (x *execution) stream(ctx context.Context, work task.Stream) (result task.S
 		if err != nil {
 			return err
 		}
-		defer out.close()
+		defer func() {
+			out.close()
+			result.Blocks = out.finished // even of a split that was not read to its end
+		}()
 		result.Tally, err = x.read(ctx, work.Input, budget, func(_ int, batch *row.Batch, _ []int64) error { return out.take(batch) })
-		result.Blocks = out.finished
 		if err == nil && x.complete(result.Tally) {
-			result.Blocks, err = out.finish()
+			_, err = out.finish()
 		}
 		return err
 	})

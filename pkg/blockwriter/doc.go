@@ -11,7 +11,7 @@
 //	for each blocklet, for each column:  offset index
 //	footer  footer length  "PAR1"
 //
-// A page has 32000 rows. It is shorter only at a Flush, or when it ends with the row that
+// A page has 32000 rows. It is shorter only at a Flush or EndBlock, or when it ends with the row that
 // brings a STRING, BINARY or complex column to PageSize, counting payloads and 4 bytes a row.
 //
 // A page is encoded before it is placed. If it would take the blocklet past BlockletSize, or
@@ -73,7 +73,7 @@
 //
 // # Memory
 //
-// The output depends on the rows, the Flushes and the Settings alone. So dictionaries have the
+// The output depends on the rows, the ends of blocks and the Settings alone. So dictionaries have the
 // fixed limit above, and one goroutine may always use about 32 MiB to encode, though ordinary
 // tables need a few MiB for both. The rest follows Options.Memory. Three twelfths are for the page being
 // filled, and up to five for encoded blocklets. What is left holds the dictionaries, the encoders and the pages

@@ -42,9 +42,11 @@ type page struct {
 	err     error // what went wrong while adding the current rows
 
 	// The rest is for the page's way through the pipeline. charge is the memory that it counts for.
-	charge     int64
-	transposed chan struct{}
-	encoded    *countdown
+	charge int64
+	// startsBlock says that the open block must end before the page.
+	startsBlock bool
+	transposed  chan struct{}
+	encoded     *countdown
 	// roomForIndexes says that the budget also holds leafPage.indexes.
 	roomForIndexes bool
 	context        pageContext

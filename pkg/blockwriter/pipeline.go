@@ -48,7 +48,7 @@ func (p *pipeline) take(batch *row.Batch) error  { return p.fill(batch, p.keep) 
 func (p *pipeline) fill(batch *row.Batch, add func(batch *row.Batch, first int) (int, error)) (err error) {
 	for next, end := 0, batch.Len(); next < end && err == nil; {
 		if next, err = add(batch, next); err == nil && p.filling.full() {
-			p.sendFull(p.filling)
+			p.sendAhead(p.filling)
 			err = p.nextPage()
 		}
 	}
@@ -71,20 +71,33 @@ func (p *pipeline) transpose(batch *row.Batch, first int) (int, error) {
 	return p.filling.add(batch, first)
 }
 
-func (p *pipeline) sendFull(full *page) {
+// endBlock ends the page, and has the next one start a block.
+func (p *pipeline) endBlock() error {
+	if p.filling.count() > 0 {
+		p.sendAhead(p.filling)
+		if err := p.nextPage(); err != nil {
+			return err
+		}
+	}
+	p.filling.startsBlock = true
+	return nil
+}
+
+// sendAhead leaves a page to the background, so that the caller can fill another.
+func (p *pipeline) sendAhead(pg *page) {
 	if p.toPlacer == nil {
 		pages := make(chan *page, p.mostPages())
 		p.toPlacer = pages
 		p.group.Go(func() error { return p.placer.run(pages, p.emptied) })
 	}
-	p.send(full)
-	if len(full.kept.batches) == 0 {
-		p.group.Do(func() error { return full.finishTransposing(&p.spares) })
+	p.send(pg)
+	if len(pg.kept.batches) == 0 {
+		p.group.Do(func() error { return pg.finishTransposing(&p.spares) })
 	} else {
 		p.group.Go(func() error {
 			parallel.Acquire()
 			defer parallel.Release()
-			return full.finishTransposing(&p.spares)
+			return pg.finishTransposing(&p.spares)
 		})
 	}
 }

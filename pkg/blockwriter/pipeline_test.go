@@ -121,3 +121,45 @@ func TestEncodingGoesOnWhileABlockletIsWritten(t *testing.T) {
 	}
 	must(t, w.Close())
 }
+
+func TestEndBlockMakesTheBlocksOfFlush(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(8))
+	for seed := range *seeds / 4 {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			r := seeded(seed)
+			data, settings := r.longLoad()
+			var parts []*row.Batch
+			var want []*block
+			for first := 0; first < data.rows.Len(); {
+				part, end := new(row.Batch), min(first+pick(r, 0, 1, 900, schema.PageRows, 70_000), data.rows.Len())
+				if end > first {
+					copyRows(part, data.rows, first, end)
+				}
+				parts, first = append(parts, part), end
+				want = append(want, writeBatches(t, data.columns, blockwriter.Options{Settings: settings}, part)...)
+			}
+			options := blockwriter.Options{Settings: settings, Memory: pick[int64](r, 1, 40<<20, 1<<30), Concurrency: pick(r, 1, 2, 16)}
+			checkSame(t, writeWith(t, data.columns, options, func(w *blockwriter.Writer) {
+				for _, part := range parts {
+					r.feed(t, w, part, 2000, 5)
+					must(t, w.EndBlock())
+				}
+			}), want)
+		})
+	}
+}
+
+func TestEndBlockDoesNotWaitForTheFile(t *testing.T) {
+	data, file := oneColumn(of(schema.Binary), 10, noise(100)), stalledFile{resume: make(chan struct{})}
+	w, err := blockwriter.New(blockwriter.Options{Columns: data.columns, Concurrency: 2, Create: func(int64) (io.WriteCloser, error) { return file, nil }})
+	must(t, err)
+	for range 2 {
+		must(t, w.Write(data.rows))
+		must(t, w.EndBlock())
+	}
+	close(file.resume)
+	if blocks, err := w.Flush(); err != nil || len(blocks) != 2 {
+		t.Errorf("got %d blocks and %v", len(blocks), err)
+	}
+	must(t, w.Close())
+}

@@ -60,7 +60,7 @@ func newPlacer(l *layout, options Options, memory shares, use *usage, group *par
 func (p *placer) run(pages <-chan *page, emptied chan<- *page) (err error) {
 	for err == nil && (pages != nil || len(p.queue) > 0) {
 		var transposed, encoded <-chan struct{}
-		if p.started < min(len(p.queue), p.lookAhead()) {
+		if p.canStartPage() {
 			transposed = p.queue[p.started].transposed
 		}
 		if p.started > 0 {
@@ -84,6 +84,10 @@ func (p *placer) run(pages <-chan *page, emptied chan<- *page) (err error) {
 	return err
 }
 
+func (p *placer) canStartPage() bool {
+	return p.started < min(len(p.queue), p.lookAhead()) && (p.started == 0 || !p.queue[p.started].startsBlock)
+}
+
 // lookAhead returns how many pages to encode at once: those that are likely to fit in the
 // blocklet, and the one that ends it. Any more would probably have to be encoded again.
 func (p *placer) lookAhead() int {
@@ -98,6 +102,12 @@ func (p *placer) lookAhead() int {
 }
 
 func (p *placer) startPage(pg *page) error {
+	if pg.startsBlock {
+		pg.startsBlock = false
+		if err := p.endBlockLater(); err != nil {
+			return err
+		}
+	}
 	// The blocklet before is about to give its memory back, so to wait is better than to spill.
 	if p.slabs.Room() < int64(p.started+2)*p.pageSize {
 		if err := p.output.wait(); err != nil {
@@ -283,6 +293,19 @@ func (p *placer) endBlock() (finish func() error) {
 	block, tail := p.block.finish()
 	p.finished, p.block = append(p.finished, block), newBlockFile(p.layout)
 	return func() error { return p.output.finishBlock(block, tail) }
+}
+
+// endBlockLater is flush that leaves the file to the background.
+func (p *placer) endBlockLater() error {
+	if p.pages() > 0 {
+		if err := p.endBlocklet(); err != nil {
+			return err
+		}
+	}
+	if p.block.blocklets() > 0 {
+		p.output.later(p.endBlock())
+	}
+	return nil
 }
 
 // flush ends the block. The caller would only wait for it, so it writes the file itself.

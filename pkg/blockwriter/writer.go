@@ -62,7 +62,7 @@ var (
 )
 
 // Writer turns rows into blocks. It is not safe for concurrent use.
-// After an error, every Write and Flush returns that error.
+// After an error, every Write, EndBlock and Flush returns that error.
 //
 // A panic on one of its goroutines, as in Create, is repeated in a later Write, Flush or Close,
 // where the caller can recover from it. Its value is then an error that tells the first value and
@@ -116,6 +116,12 @@ func (w *Writer) guard(work func() error) error {
 		w.err = work()
 	}
 	return w.err
+}
+
+// EndBlock is Flush without the wait: later rows go to another block, while this one is finished in
+// the background. The next Flush returns it.
+func (w *Writer) EndBlock() error {
+	return w.guard(func() error { return w.pipeline.endBlock() })
 }
 
 // Flush ends the page and the block, and returns the blocks finished since the last Flush.
