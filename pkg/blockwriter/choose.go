@@ -19,6 +19,8 @@ const (
 	maxHorizon = 32
 	// negligibleSize is a cost for each page that is not worth weighing.
 	negligibleSize = 256
+	// clearSaving is a lead that the levels before a page's values cannot account for.
+	clearSaving = 0.95
 
 	// codec.Thorough is tried if it takes PLAIN below tolerableLoss of the best size under codec.Quick,
 	// and chosen if it takes some encoding below worthwhileSaving of that size.
@@ -113,10 +115,11 @@ func (g growth) project(pages int) float64 {
 
 // dictionaryPays weighs a page's indexes, and its part of the entries that the dictionary
 // is expected to gain, against encoding the page directly.
-func (e *encoder) dictionaryPays(h *history, d *dict.Dictionary, plan *pagePlan, g growth, ctx pageContext) bool {
+func (e *encoder) dictionaryPays(h *history, d *dict.Dictionary, job *leafJob, plan *pagePlan, g growth) (bool, error) {
 	if g.after == g.before {
-		return true
+		return true, nil
 	}
+	ctx := job.page.context
 	// Only the pages that fit before the dictionary is full can share the cost of its entries.
 	room := float64(min(ctx.maxEntries, int(int64(ctx.maxMemory)*int64(d.Len())/int64(d.Memory()))) - g.before)
 	horizon := ctx.horizon
@@ -127,23 +130,41 @@ func (e *encoder) dictionaryPays(h *history, d *dict.Dictionary, plan *pagePlan,
 	added := sample(d.Entries(g.before, g.after))
 	entryCost := gained * e.measure(added, format.Plain, codec.Quick) / float64(added.Len()*(horizon+1))
 	if entryCost <= negligibleSize {
-		return true
+		return true, nil
 	}
-	v, indexSize := plan.values, 1+encode.HybridSize(plan.indexes, indexWidth(g.after))
+	indexSize := 1 + encode.HybridSize(plan.indexes, indexWidth(g.after))
 	indexCost := float64(indexSize*indexWidth(g.before+int(gained))) / float64(indexWidth(g.after))
 	// Ending a dictionary is final, so one that has all but stopped growing stays even through a poor page.
 	if entryCost <= negligibleSize+indexCost/64 {
-		return true
+		return true, nil
 	}
+	return e.beatsDirect(entryCost+indexCost, h, job.leaf, plan)
+}
+
+// beatsDirect reports whether a page's cost with the dictionary is at most its size without.
+func (e *encoder) beatsDirect(cost float64, h *history, l *leafPage, plan *pagePlan) (bool, error) {
+	v := plan.values
 	direct := e.chooseDirect(h, v)
-	if entryCost+indexCost <= direct.sizePerValue*float64(v.Len()) {
-		return true
+	likely := direct.sizePerValue * float64(v.Len())
+	if cost <= likely {
+		return true, nil
 	}
-	// For the same reason, a sample that speaks against it is checked on the whole page, unless it was the whole page.
+	// Since the end is final, a sample that speaks for it is checked on the whole page, unless it was the whole page.
 	size := direct.sampleSize
 	if direct.until != h.pages+choicePages || direct.sampled < v.Len() {
+		// Where the check is all but sure to agree, it is made on the page's real body, which is then compressed only once.
+		if clearly := cost * clearSaving; likely < clearly && e.store.compressor == e.snappy {
+			if err := e.startBody(h.leaf, l); err != nil {
+				return false, err
+			}
+			e.body = e.direct.Append(e.body, v, direct.encoding)
+			if e.trial = e.snappy.Append(e.trial[:0], e.body, direct.effort); float64(len(e.trial)) < clearly {
+				plan.compressed = e.trial
+				return false, nil
+			}
+		}
 		size = e.measure(v, direct.encoding, direct.effort)
 	}
 	h.direct.sizePerValue = size / float64(v.Len())
-	return entryCost+indexCost <= size
+	return cost <= size, nil
 }

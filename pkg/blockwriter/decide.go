@@ -69,6 +69,9 @@ type pagePlan struct {
 
 	indexes    []int32
 	dictionary dict.Snapshot
+
+	// compressed is set if the decision has left the page's body in the encoder, and compressed it.
+	compressed []byte
 }
 
 // snapshot returns the dictionary in which later pages can look their values up.
@@ -134,7 +137,9 @@ func (e *encoder) tryDictionary(h *history, job *leafJob, plan *pagePlan) (pays 
 		pays, err = e.indexLarge(d, h.leaf, job, plan)
 	} else {
 		g := indexByHalves(d, job, plan)
-		pays = d.Len() <= ctx.maxEntries && e.dictionaryPays(h, d, plan, g, ctx)
+		if d.Len() <= ctx.maxEntries {
+			pays, err = e.dictionaryPays(h, d, job, plan, g)
+		}
 	}
 	if !pays || err != nil {
 		return false, err

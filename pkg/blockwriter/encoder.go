@@ -54,6 +54,9 @@ func (e *encoder) pack(leaf *node, job *leafJob, plan *pagePlan) (err error) {
 	p.encoding, p.rows, p.entries = plan.encoding, job.page.rows, l.entries()
 	if l.large() && plan.encoding == format.Plain {
 		err = e.streamPlain(p, leaf, l)
+	} else if plan.compressed != nil {
+		p.stats = statsOf(plan.values)
+		err = e.store.putCompressed(len(e.body), plan.compressed)
 	} else if err = e.startBody(leaf, l); err == nil {
 		p.stats = e.appendValues(l, plan)
 		err = e.store.put(e.body, plan.effort)

@@ -45,6 +45,15 @@ func (s *pageStore) put(body []byte, effort codec.Effort) error {
 	return err
 }
 
+// putCompressed takes a whole body of some size, as codec.Snappy.Append has compressed it.
+func (s *pageStore) putCompressed(size int, compressed []byte) error {
+	if err := s.start(int64(size), codec.Quick); err != nil {
+		return err
+	}
+	_, err := s.Write(compressed)
+	return err
+}
+
 // Write takes the compressor's output.
 func (s *pageStore) Write(compressed []byte) (int, error) {
 	if len(s.pending)+len(compressed) < spoolWriteSize {

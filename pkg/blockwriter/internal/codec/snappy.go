@@ -82,6 +82,17 @@ func (c *Snappy) Measure(data []byte, effort Effort) (size int) {
 	return size
 }
 
+// Append appends what Write would pass on for data. No page may be under way.
+func (c *Snappy) Append(dst, data []byte, effort Effort) []byte {
+	c.effort = effort
+	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
+		for _, p := range c.compress(round) {
+			dst = append(dst, p.elements()...)
+		}
+	}
+	return dst
+}
+
 // fragment is a whole Snappy block.
 type fragment []byte
 
