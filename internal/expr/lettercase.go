@@ -30,16 +30,25 @@ func (e *Evaluator) changeCase(text []byte, first byte, caser *transform.Transfo
 // The result means nothing unless the text is ASCII.
 func appendFlipped(dst, text []byte, first byte) (out []byte, ascii bool) {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	out = append(slices.Grow(dst, len(text)+8), text...)
-	endian.LittleEndian.PutUint64(out[len(out):len(out)+8], 0)
 	toFirst, pastLast := ones*uint64(0x80-first), ones*uint64(0x80-first-26)
 	var seen uint64
-	for at := len(dst); at < len(out); at += 8 {
-		eight := out[at : at+8]
-		word := endian.LittleEndian.Uint64(eight)
+	flip := func(to, from []byte) {
+		word := endian.LittleEndian.Uint64(from)
 		letters := (word + toFirst) &^ (word + pastLast) & tops
-		endian.LittleEndian.PutUint64(eight, word^letters>>2)
+		endian.LittleEndian.PutUint64(to, word^letters>>2)
 		seen |= word
 	}
-	return out, seen&tops == 0
+	out = slices.Grow(dst, len(text)+8)
+	room := out[len(dst) : len(dst)+len(text)+8]
+	if last := len(text) - 8; last < 0 {
+		var padded [8]byte
+		copy(padded[:], text)
+		flip(room, padded[:])
+	} else {
+		for at := 0; at < last; at += 8 {
+			flip(room[at:at+8], text[at:at+8])
+		}
+		flip(room[last:], text[last:])
+	}
+	return out[:len(dst)+len(text)], seen&tops == 0
 }

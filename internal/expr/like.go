@@ -92,6 +92,20 @@ func (p *likePattern) cutThrough(text, part []byte) (rest []byte, ok bool) {
 	}
 }
 
+// shortcut returns the operation for a plain pattern of one of the usual forms 'a%', '%a' and '%a%', and nil for any other.
+func (p *likePattern) shortcut() unaryOp {
+	switch parts, first, last := len(p.parts), p.parts[0], p.parts[len(p.parts)-1]; {
+	case parts == 2 && len(last) == 0:
+		return func(_ *Evaluator, text []byte) []byte { return boolean(bytes.HasPrefix(text, first)) }
+	case parts == 2 && len(first) == 0:
+		return func(_ *Evaluator, text []byte) []byte { return boolean(bytes.HasSuffix(text, last)) }
+	case parts == 3 && len(first)+len(last) == 0:
+		middle := p.parts[1]
+		return func(_ *Evaluator, text []byte) []byte { return boolean(bytes.Contains(text, middle)) }
+	}
+	return nil
+}
+
 func like(s site, args []node) node {
 	escape := '\\'
 	if len(args) == 3 {
@@ -101,6 +115,13 @@ func like(s site, args []node) node {
 		escape, _ = utf8.DecodeRune(args[2].value)
 	}
 	compile := func(text string) (*likePattern, error) { return compileLike(text, escape) }
+	if pattern := args[1].value; pattern != nil && len(pattern) <= maxPatternSize {
+		if p, err := compile(string(pattern)); err == nil && p.plain {
+			if op := p.shortcut(); op != nil {
+				return unary(booleanType, args[0], op)
+			}
+		}
+	}
 	return withPattern(s, booleanType, args[0], args[1], compile, func(_ *Evaluator, text []byte, p *likePattern) []byte {
 		return boolean(p.matches(text))
 	})

@@ -28,7 +28,8 @@ func (s *scan) readGroup(scanner *lex.Scanner, end int64) (more bool, err error)
 			s.keepStaged(group, i, i+usual)
 			i += usual - 1
 		} else if usual > 0 {
-			if fault := s.projectStaged(group, i); fault != nil {
+			var fault *source.BadRecord
+			if i, fault = s.projectStaged(group, i, i+usual); fault != nil {
 				err = s.reject(recordAt(i), fault, nil)
 			}
 		} else if record := recordAt(i); record == nil {
@@ -72,14 +73,19 @@ func (s *scan) keepStaged(group *lex.Group, first, end int) {
 	s.batch.offsets = offsets
 }
 
-// projectStaged is convert for a record that the packer has finished, but leaves a fault of the query to the caller.
-func (s *scan) projectStaged(group *lex.Group, place int) *source.BadRecord {
-	s.report.Records++
+// projectStaged is keepStaged under a query. It stops early at a full batch, or at a fault, which it
+// leaves to the caller. It returns the last record that it took.
+func (s *scan) projectStaged(group *lex.Group, first, end int) (last int, fault *source.BadRecord) {
 	rows := &s.batch.rows
-	data, fault, keep := s.projector.Append(rows.Data, s.packer.Staged(place), &s.report)
-	if keep {
-		rows.Data = data
-		s.endRow(group.Offset + int64(group.Starts[place]))
+	for last = first; ; last++ {
+		data, fault, keep := s.projector.Append(rows.Data, s.packer.Staged(last), &s.report)
+		if keep {
+			rows.Data = data
+			s.endRow(group.Offset + int64(group.Starts[last]))
+		}
+		if fault != nil || last+1 == end || len(data) >= batchSize {
+			s.report.Records += int64(last + 1 - first)
+			return last, fault
+		}
 	}
-	return fault
 }
