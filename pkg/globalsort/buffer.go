@@ -46,6 +46,7 @@ type buffer struct {
 	spare   []entry // the other half of each radix pass
 	counts  []uint32
 	head    head
+	bundles bundles
 	// shuffled says that some record came before one that it should follow.
 	shuffled bool
 	size     int64
@@ -59,6 +60,7 @@ func (b *buffer) release() {
 }
 
 func (b *buffer) reset() {
+	b.bundles.reset()
 	for _, slab := range b.slabs {
 		if len(slab) == slabSize {
 			slabPool.Put((*[slabSize]byte)(slab))
@@ -68,8 +70,9 @@ func (b *buffer) reset() {
 	b.slabs, b.last, b.entries, b.size, b.shuffled = b.slabs[:0], nil, b.entries[:0], 0, false
 }
 
-func (b *buffer) add(partition int, key, row []byte) {
-	size := recordHeader + len(key) + len(row)
+// add makes an entry and returns its record, which ends with so much room.
+func (b *buffer) add(partition int, key, row []byte, room int) []byte {
+	size := recordHeader + len(key) + len(row) + room
 	if b.used+size+keySlack > min(len(b.last), slabSize) {
 		b.addSlab(size + keySlack)
 	}
@@ -94,6 +97,7 @@ func (b *buffer) add(partition int, key, row []byte) {
 		b.head.start((*[headSize]byte)(start[recordHeader:]), len(key))
 	}
 	b.head.note((*[headSize]byte)(start[recordHeader:]), len(key))
+	return record[:size]
 }
 
 func (b *buffer) addSlab(need int) {

@@ -14,6 +14,7 @@ const (
 // drainTo writes the records in order of partition and key, and empties the buffer. Ties keep their order.
 func (b *buffer) drainTo(out *runWriter) error {
 	defer b.reset()
+	b.bundles.end()
 	if !b.shuffled { // as in a compaction, whose blocks are sorted already
 		return b.write(b.entries, nil, out)
 	}
@@ -55,7 +56,7 @@ func (b *buffer) drainLarge(entries []entry, depth int, out *runWriter) error {
 }
 
 // write asks for one of the later records with each that it writes, so that waiting for memory overlaps with work.
-func (b *buffer) write(entries, later []entry, out *runWriter) error {
+func (b *buffer) write(entries, later []entry, out *runWriter) (err error) {
 	for i, e := range entries {
 		if i < len(later) {
 			prefetch(&b.at(later[i].place)[0])
@@ -63,7 +64,13 @@ func (b *buffer) write(entries, later []entry, out *runWriter) error {
 		record := b.at(e.place)
 		sizes := binary.LittleEndian.Uint64(record)
 		keySize := int(uint32(sizes))
-		if err := out.add(int(e.partition), record[recordHeader:recordHeader+keySize+int(sizes>>32)], keySize); err != nil {
+		record = record[recordHeader : recordHeader+keySize+int(sizes>>32&^bundleFlag)]
+		if sizes>>32&bundleFlag == 0 {
+			err = out.add(int(e.partition), record, keySize)
+		} else {
+			err = out.addBundle(record[keySize:])
+		}
+		if err != nil {
 			return err
 		}
 	}

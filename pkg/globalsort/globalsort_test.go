@@ -108,27 +108,32 @@ func TestAnyBudgetGivesAStableSort(t *testing.T) {
 		partitions := 1 + random.IntN(4)
 		records := randomRecords(random, random.IntN(8000), partitions)
 		options := Options{Memory: 8 << 10 << random.IntN(12), ScratchDir: t.TempDir(), Compress: random.IntN(2) == 0}
+		checkStableSort(t, seed, records, partitions, 1+random.IntN(40), options)
+	}
+}
 
-		var sources []Source
-		for part := range slices.Chunk(records, 1+len(records)/(1+random.IntN(40))) {
-			sources = append(sources, sourceOf(sortRun(t, part, partitions, options)))
+// checkStableSort sorts records into about so many runs, and merges those.
+func checkStableSort(t *testing.T, seed uint64, records []record, partitions, runs int, options Options) {
+	t.Helper()
+	var sources []Source
+	for part := range slices.Chunk(records, 1+len(records)/runs) {
+		sources = append(sources, sourceOf(sortRun(t, part, partitions, options)))
+	}
+	var got [][]byte
+	for partition := range partitions {
+		err := mergeAll(t.Context(), sources, partition, options, func(r []byte) { got = append(got, bytes.Clone(r)) })
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
 		}
-		var got [][]byte
-		for partition := range partitions {
-			err := mergeAll(t.Context(), sources, partition, options, func(r []byte) { got = append(got, bytes.Clone(r)) })
-			if err != nil {
-				t.Fatalf("seed %d: %v", seed, err)
-			}
-		}
+	}
 
-		slices.SortStableFunc(records, func(a, b record) int { return bytes.Compare(a.key, b.key) })
-		slices.SortStableFunc(records, func(a, b record) int { return a.partition - b.partition })
-		if !slices.EqualFunc(got, records, func(row []byte, r record) bool { return bytes.Equal(row, r.row) }) {
-			t.Fatalf("seed %d: the rows are not in stable order", seed)
-		}
-		if left, _ := os.ReadDir(options.ScratchDir); len(left) > 0 {
-			t.Fatalf("seed %d: scratch still holds %v", seed, left)
-		}
+	slices.SortStableFunc(records, func(a, b record) int { return bytes.Compare(a.key, b.key) })
+	slices.SortStableFunc(records, func(a, b record) int { return a.partition - b.partition })
+	if !slices.EqualFunc(got, records, func(row []byte, r record) bool { return bytes.Equal(row, r.row) }) {
+		t.Fatalf("seed %d: the rows are not in stable order", seed)
+	}
+	if left, _ := os.ReadDir(options.ScratchDir); len(left) > 0 {
+		t.Fatalf("seed %d: scratch still holds %v", seed, left)
 	}
 }
 
@@ -300,6 +305,31 @@ func TestAKeyThatIsAPrefixIsRefused(t *testing.T) {
 	}
 }
 
+func BenchmarkSortFewKeys(b *testing.B) {
+	for _, keys := range []int{1, 30, 1000, 5000} {
+		random, records := rand.New(rand.NewPCG(1, 2)), make([]record, 300_000)
+		for i := range records {
+			records[i] = record{key: binary.BigEndian.AppendUint32(nil, uint32(random.IntN(keys))), row: binary.BigEndian.AppendUint64(make([]byte, 60), random.Uint64())}
+		}
+		b.Run(fmt.Sprint(keys), func(b *testing.B) { benchmarkSort(b, records) })
+	}
+}
+
+func benchmarkSort(b *testing.B, records []record) {
+	for b.Loop() {
+		sorter := NewSorter(1, Options{Memory: 256 << 20})
+		for _, r := range records {
+			if err := sorter.Add(0, r.key, r.row); err != nil {
+				b.Fatal(err)
+			}
+		}
+		if _, err := sorter.Finish(b.Context(), io.Discard); err != nil {
+			b.Fatal(err)
+		}
+		sorter.Close()
+	}
+}
+
 func benchmarkRecords(n int) []record {
 	random := rand.New(rand.NewPCG(1, 2))
 	records := make([]record, n)
@@ -312,20 +342,7 @@ func benchmarkRecords(n int) []record {
 
 func BenchmarkSort(b *testing.B) {
 	records := benchmarkRecords(450_000)
-	b.Run("radix", func(b *testing.B) {
-		for b.Loop() {
-			sorter := NewSorter(1, Options{Memory: 256 << 20})
-			for _, r := range records {
-				if err := sorter.Add(0, r.key, r.row); err != nil {
-					b.Fatal(err)
-				}
-			}
-			if _, err := sorter.Finish(b.Context(), io.Discard); err != nil {
-				b.Fatal(err)
-			}
-			sorter.Close()
-		}
-	})
+	b.Run("radix", func(b *testing.B) { benchmarkSort(b, records) })
 	b.Run("comparison sort alone", func(b *testing.B) {
 		for b.Loop() {
 			slices.SortFunc(slices.Clone(records), func(a, b record) int { return bytes.Compare(a.key, b.key) })

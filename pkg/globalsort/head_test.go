@@ -20,7 +20,7 @@ func TestPackedWordsEqualTheirPortableTwin(t *testing.T) {
 			for i := range key {
 				key[i] = byte(i) ^ byte(random.Uint32())&varying[i]
 			}
-			b.add(0, key, make([]byte, random.IntN(3)*random.IntN(2)*slabSize/2+random.IntN(9)))
+			b.add(0, key, make([]byte, random.IntN(3)*random.IntN(2)*slabSize/2+random.IntN(9)), 0)
 		}
 		p, _ := b.head.packing()
 		b.packWords(&p)

@@ -1,16 +1,12 @@
 package globalsort
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"math/bits"
 
 	"github.com/klauspost/compress/s2"
-
-	"github.com/carbonload/carbonload/pkg/internal/unchecked"
 )
 
 // A run holds one slice for each partition, and then an index of them:
@@ -35,10 +31,6 @@ const (
 	frameHeader    = 8
 	frameSize      = 32 << 10
 	indexEntrySize = 40
-	// usualSizes is what the four sizes of a record take at most, unless it is long.
-	usualSizes = 5
-	// leastTail is worth a second copy when the row is read.
-	leastTail = 16
 	// writeSize is large enough to make system calls cheap, and small enough to stay in cache.
 	writeSize = 256 << 10
 )
@@ -72,11 +64,10 @@ type runWriter struct {
 	lastKey   []byte
 	marker    marker
 	// pending holds the bytes from offset run.Size on; the open frame starts at pending[frame].
-	pending []byte
-	frame   int
-	// The frame's last whole row lies in pending from wholeStart up to wholeEnd. The last record left out tail bytes of it.
-	wholeStart, wholeEnd, tail int
-	compressed                 []byte
+	pending    []byte
+	frame      int
+	encoder    recordEncoder
+	compressed []byte
 }
 
 func newRunWriter(w io.Writer, partitions int, compress bool) *runWriter {
@@ -104,59 +95,27 @@ func (w *runWriter) add(partition int, record []byte, keySize int) error {
 	w.lastKey = key
 	*rows++
 
-	whole, values, tail := w.pending[w.wholeStart:w.wholeEnd], record[keySize:], w.tail
-	if tail == 0 || tail > len(values) || !bytes.Equal(whole[len(whole)-tail:], values[len(values)-tail:]) {
-		tail = sharedTail(whole, values)
-		w.tail = tail
-	}
-	rest, rowSize := keySize-shared, len(record)-keySize-tail
-	if shared|rest|rowSize|tail < 0x80 {
-		w.pending = append(w.pending, byte(shared), byte(rest), byte(rowSize), byte(tail))
-	} else {
-		for _, size := range [...]int{shared, rest, rowSize, tail} {
-			w.pending = binary.AppendUvarint(w.pending, uint64(size))
-		}
-	}
-	w.pending = append(w.pending, record[shared:keySize+rowSize]...)
-	if tail == 0 {
-		w.wholeStart, w.wholeEnd = len(w.pending)-rowSize, len(w.pending)
-	}
+	w.pending = w.encoder.append(w.pending, shared, keySize-shared, record[shared:])
 	if len(w.pending)-w.frame >= frameSize {
 		return w.endFrame()
 	}
 	return nil
 }
 
+// addBundle appends the rows of a bundle, whose key is that of the last record.
+func (w *runWriter) addBundle(bundle []byte) error {
+	if len(w.pending)-w.frame+len(bundle) > frameSize { // A larger frame would take more memory to read.
+		if err := w.endFrame(); err != nil {
+			return err
+		}
+	}
+	w.index[w.partition].rows += int64(binary.LittleEndian.Uint32(bundle))
+	w.pending, w.encoder = append(w.pending, bundle[bundleHeader:]...), recordEncoder{}
+	return nil
+}
+
 func disorder(key, last []byte) error {
 	return fmt.Errorf("key %.64q cannot follow %.64q: it is smaller, or one is a prefix of the other", key, last)
-}
-
-// sharedPrefix counts the leading bytes that a and b have in common. It is quickest if there is room for a word after each.
-func sharedPrefix(a, b []byte) (n int) {
-	size := min(len(a), len(b))
-	if min(cap(a), cap(b)) < size+8 {
-		for n < size && a[n] == b[n] {
-			n++
-		}
-		return n
-	}
-	for ; n < size; n += 8 {
-		if differ := unchecked.Word(a, n) ^ unchecked.Word(b, n); differ != 0 {
-			return min(size, n+bits.TrailingZeros64(differ)/8)
-		}
-	}
-	return size
-}
-
-// sharedTail counts the whole words at the end that a and b have in common, in bytes. It is 0 for less than leastTail.
-func sharedTail(a, b []byte) (n int) {
-	for size := min(len(a), len(b)); n+8 <= size && unchecked.Word(a, len(a)-n-8) == unchecked.Word(b, len(b)-n-8); {
-		n += 8
-	}
-	if n < leastTail {
-		return 0
-	}
-	return n
 }
 
 func (w *runWriter) endFrame() error {
@@ -199,7 +158,7 @@ func (w *runWriter) startFrame() (err error) {
 	if len(w.pending) >= writeSize {
 		err = w.flush()
 	}
-	w.frame, w.wholeStart, w.wholeEnd, w.tail = len(w.pending), 0, 0, 0
+	w.frame, w.encoder = len(w.pending), recordEncoder{}
 	w.pending = append(w.pending, make([]byte, frameHeader)...)
 	return err
 }

@@ -18,7 +18,7 @@ import (
 
 // Options are the resources of a Sorter or a Merger.
 type Options struct {
-	// Memory is the budget in bytes. A Sorter fills it with rows, at 40 bytes of
+	// Memory is the budget in bytes. A Sorter fills it with rows, at about 40 bytes of
 	// overhead each, before it spills. A Merger gives each run a read buffer out of
 	// it, and makes extra passes when they do not all fit. A single row may exceed it.
 	Memory int64
@@ -56,12 +56,19 @@ func (s *Sorter) Add(partition int, key, row []byte) error {
 	if len(key) > maxKeySize {
 		return fmt.Errorf("a sort key of %d bytes is over the limit of %d", len(key), maxKeySize)
 	}
+	if len(row) > maxRowSize {
+		return fmt.Errorf("a row of %d bytes is over the limit of %d", len(row), maxRowSize)
+	}
 	if s.buffer.size+int64(len(key)+len(row)) > min(s.options.Memory, maxBufferSize) && s.buffer.size > 0 {
 		if err := s.spill(); err != nil {
 			return err
 		}
 	}
-	s.buffer.add(partition, key, row)
+	if s.buffer.bundles.ended {
+		s.buffer.add(partition, key, row, 0)
+	} else {
+		s.buffer.addBundled(partition, key, row)
+	}
 	s.added += int64(len(key) + len(row) + usualSizes)
 	return nil
 }

@@ -86,6 +86,9 @@ func (t *tournament) advance() error {
 	c, winner := &t.cursors[leaf], exhausted
 	if found, err := c.next(); err != nil {
 		return &SourceError{Source: leaf, Err: err}
+	} else if found && c.shared == len(c.key) { // It wins every match that the same key has just won.
+		t.winner = code(leaf)
+		return nil
 	} else if found {
 		winner = codeOf(c.key, c.shared, leaf)
 	}
