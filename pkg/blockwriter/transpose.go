@@ -89,6 +89,10 @@ func (l *leafPage) takeBytes(data []byte, cursors []uint32) int {
 		if n, i = n+taken, i+taken; i == len(cursors) {
 			break
 		}
+		if taken = l.takeMiddling(lengths[n:], data, cursors[i:]); taken > 0 {
+			n, i = n+taken, i+taken-1
+			continue
+		}
 		// Long values and NULLs come in company, so this goes on until the next short one.
 		for ; ; i++ {
 			payload, rest := row.Next(data[cursors[i]:])
@@ -107,6 +111,27 @@ func (l *leafPage) takeBytes(data []byte, cursors []uint32) int {
 	}
 	l.lengths.Extend(n)
 	return l.data.Len() - before
+}
+
+// takeMiddling takes values that are too long for a fixed copy but have a size of one byte, as paths and URLs
+// do. It stops at any other, and returns how many it took.
+func (l *leafPage) takeMiddling(lengths []int32, data []byte, cursors []uint32) (taken int) {
+	used := 0
+	for ; taken < len(cursors); taken++ {
+		size := int(int8(data[cursors[taken]])) - 1
+		if size <= maxCopyWidth {
+			break
+		}
+		lengths[taken], used = int32(size), used+size
+	}
+	out := l.data.Reserve(used + encode.Padding)
+	for i, size := range lengths[:taken] {
+		start := cursors[i] + 1
+		cursors[i] = start + uint32(size)
+		out = out[copy(out, data[start:cursors[i]]):]
+	}
+	l.data.Extend(used)
+	return taken
 }
 
 // appendBytes adds to data, and widens the fixed copy if that would have taken the value.
