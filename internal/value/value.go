@@ -114,6 +114,9 @@ func IsPostgres(dialect schema.Dialect) bool {
 // ISODates reports whether a DATE is read by datetime.ParseDate.
 func (n *Notation) ISODates() bool { return n.date == nil }
 
+// ISOTimestampsInUTC reports whether datetime.UsualTimestamp reads a TIMESTAMP rightly, if at all.
+func (n *Notation) ISOTimestampsInUTC() bool { return n.timestamp == nil && n.zone == nil }
+
 // Verbatim reports whether the spaces around the text of such a value are a part of it.
 func (n *Notation) Verbatim(kind schema.Kind) bool {
 	return kind == schema.String || kind == schema.Binary && n.options.BinaryDecoder == ""

@@ -29,6 +29,18 @@ func ParseTimestamp(text []byte) (Moment, bool) {
 	return finishTimestamp(text, m, hasSeconds)
 }
 
+// UsualTimestamp is ParseTimestamp in UTC, as microseconds, for text with every field at its full width,
+// at most six decimals and no offset. It reports false for any other.
+func UsualTimestamp(text []byte) (int64, bool) {
+	m, ok := fullDateTime(text)
+	micros := m.Days*secondsPerDay*microsPerSecond + m.Micros
+	if !ok || len(text) == fullDateTimeSize {
+		return micros, ok
+	}
+	fraction, ok := usualFraction(text)
+	return micros + fraction, ok
+}
+
 // usualFraction reads what follows a fullDateTime, if that is nothing, or a point and up to six digits.
 func usualFraction(text []byte) (micros int64, ok bool) {
 	count := len(text) - fullDateTimeSize - 1

@@ -29,7 +29,7 @@ var everyType = []schema.Type{
 
 var optionSets = []schema.CSVOptions{
 	{Delimiter: ",", NullFormat: `\N`},
-	{Delimiter: ",", Trim: true},
+	{Delimiter: ",", Trim: true, TimeZone: "Asia/Shanghai"},
 	{Delimiter: "-", NullFormat: "0", EmptyIsBad: true},
 	{Delimiter: "¦", NullFormat: "123456789", Escape: `\`, DateFormat: "yyyyMMdd"},
 	{Delimiter: ",", NullFormat: `\N`, NullIf: []string{"", "127", "é", "true", "2024-02-29"}, EmptyIsBad: true, Cast: true, DecimalMark: ".", GroupMarks: ","},
@@ -92,6 +92,8 @@ var edgeFields = []string{
 	"9223372036854775808", "-9223372036854775808", "9999999999999999999", "9007199254740993", "-0", "-", ".", "1.", ".1", "1..2",
 	"99.9", "100.0", "099.9", "12345.67", "123456.78", "-1.25", ".25", "0.123456", "1.123456", "1.2:", "99999999", "8388607", "8388608",
 	"true", "FALSE", "2024-02-29", "20240229", "2024-02-29 10:00:00", `a""b`, "é", strings.Repeat("x", 32), strings.Repeat("x", 33), strings.Repeat("x", 127),
+	"0001-01-01T00:00:00", "0000-12-31 23:59:59", "9999-12-31 23:59:59.999999", "1969-12-31 23:59:59.5", "2023-02-29 10:00:00", "2024-02-29 24:00:00",
+	"2024-02-29 10:00:00.", "2024-02-29 10:00:00.1234567", "2024-02-29 10:00:00Z", "2024-02-29 10:00:00+01", "2024-02-29 10:00:00 ", "2024-02-29 10:00",
 }
 
 func TestShortcutsGiveWhatThePlainParsersDo(t *testing.T) {

@@ -37,6 +37,10 @@ func (t *stage) putAll(s *step, notation *value.Notation) (left uint64) {
 		if notation.ISODates() {
 			return t.putParsed(t.putFullDates(), s.shortcut, notation)
 		}
+	case schema.Timestamp:
+		if notation.ISOTimestampsInUTC() {
+			return t.putParsed(t.putUsualTimestamps(), s.shortcut, notation)
+		}
 	}
 	return t.putParsed(^uint64(0)>>(64-t.count), s.shortcut, notation)
 }
@@ -192,6 +196,17 @@ func (t *stage) putFullDates() (left uint64) {
 		size := t.sizes[i]
 		if days, ok := datetime.FullDate((*[datetime.FullDateSize]byte)(t.text[t.from[i]:])); ok && int(size) == datetime.FullDateSize {
 			t.putWord(i, uint64(days), intSize(days))
+		} else {
+			left |= 1 << i
+		}
+	}
+	return left
+}
+
+func (t *stage) putUsualTimestamps() (left uint64) {
+	for i := range min(t.count, lex.MostGrouped) {
+		if micros, ok := datetime.UsualTimestamp(t.field(i)); ok {
+			t.putWord(i, uint64(micros), intSize(micros))
 		} else {
 			left |= 1 << i
 		}
