@@ -71,12 +71,12 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 		step := &p.steps[i]
 		if step.eval == nil {
 			if columns := input[e.starts[step.from]:e.starts[step.to]]; len(columns) <= value.MaxStringLength {
-				dst = append(dst, columns...)
+				dst = appendMostlyShort(dst, columns)
 			} else {
 				dst = e.appendEach(dst, step.result, columns)
 			}
 		} else if result := step.eval(e); len(result) > 0 && len(result) < 0x7f && e.problem == nil {
-			dst = append(append(dst, byte(len(result)+1)), result...)
+			dst = appendMostlyShort(append(dst, byte(len(result)+1)), result)
 		} else {
 			dst = e.appendChecked(dst, step.result, result)
 		}
@@ -85,6 +85,16 @@ func (e *Evaluator) Append(dst, input []byte) (out []byte, kept bool, faults []F
 		return dst, true, nil
 	}
 	return dst, true, e.faults
+}
+
+// appendMostlyShort is append, with one copy of a fixed size in place of a call where both sides have room for that.
+func appendMostlyShort(dst, src []byte) []byte {
+	const short = 16
+	if end := len(dst); len(src) <= short && cap(src) >= short && cap(dst)-end >= short {
+		*(*[short]byte)(dst[end : end+short]) = [short]byte(src[:short])
+		return dst[:end+len(src)]
+	}
+	return append(dst, src...)
 }
 
 // appendEach appends packed values as the results from one on.

@@ -112,6 +112,8 @@ func skipUnused(columns []Column, used func(place int) bool) {
 type Projector struct {
 	projection          *projection
 	evaluator, deleteOn *expr.Evaluator
+	// takesResults says that nothing more is done to a result of the query.
+	takesResults bool
 }
 
 // NewProjector returns nil if rows go to the sink as they are read.
@@ -120,6 +122,7 @@ func (in *Input) NewProjector() *Projector {
 		return nil
 	}
 	p := &Projector{projection: in.projection}
+	p.takesResults = len(p.projection.tail) == 0 && p.projection.upsert == nil && p.projection.checker == nil
 	if program := in.projection.program; program != nil {
 		p.evaluator = program.NewEvaluator()
 		p.evaluator.SetFile(in.File.Location)
@@ -137,7 +140,8 @@ func (in *Input) NewProjector() *Projector {
 func (p *Projector) Apply(data []byte, start int, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
 	if keep = fault == nil || p.projection.force; keep && p.evaluator != nil {
 		read := len(data)
-		if data, fault, keep = p.evaluate(data, data[start:], fault, report); keep {
+		results, passed, faults := p.evaluator.Append(data, data[start:])
+		if data, fault, keep = p.conclude(results, read, passed, p.projection.firstFault(fault, faults), report); keep {
 			data = append(data[:start], data[read:]...)
 		}
 	}
@@ -150,9 +154,11 @@ func (p *Projector) Append(data, input []byte, report *Report) (_ []byte, fault 
 	if p.evaluator == nil {
 		return p.check(append(data, input...), start, nil, true)
 	}
-	if data, fault, keep = p.evaluate(data, input, nil, report); p.projection.upsert == nil && p.projection.checker == nil {
-		return data, fault, keep
+	data, passed, faults := p.evaluator.Append(data, input)
+	if passed && faults == nil && p.takesResults {
+		return data, nil, true
 	}
+	data, fault, keep = p.conclude(data, start, passed, p.projection.firstFault(nil, faults), report)
 	return p.check(data, start, fault, keep)
 }
 
@@ -171,21 +177,16 @@ func (p *Projector) check(data []byte, start int, fault *BadRecord, keep bool) (
 	return data, fault, fault == nil || p.projection.force
 }
 
-// evaluate appends the query's result for a row.
-func (p *Projector) evaluate(data, input []byte, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
-	force, read := p.projection.force, len(data)
-	data, passed, faults := p.evaluator.Append(data, input)
-	if len(faults) > 0 && fault == nil {
-		fault = p.projection.badRecord(faults[0])
-	}
+// conclude deals with what the query has made of a row. Any result lies in data from start on.
+func (p *Projector) conclude(data []byte, start int, passed bool, fault *BadRecord, report *Report) (_ []byte, _ *BadRecord, keep bool) {
 	switch {
-	case fault != nil && !force:
+	case fault != nil && !p.projection.force:
 		return data, fault, false
 	case !passed:
 		report.Filtered++
 		return data, fault, false
 	case len(p.projection.tail) > 0:
-		data = p.projection.finishTail(data, read, report)
+		data = p.projection.finishTail(data, start, report)
 	}
 	return data, fault, true
 }
@@ -209,6 +210,13 @@ func (p *projection) finishTail(data []byte, start int, report *Report) []byte {
 		}
 	}
 	return append(data[:tailStart], data[end:]...)
+}
+
+func (p *projection) firstFault(inReading *BadRecord, inQuery []expr.Fault) *BadRecord {
+	if inReading != nil || len(inQuery) == 0 {
+		return inReading
+	}
+	return p.badRecord(inQuery[0])
 }
 
 func (p *projection) badRecord(fault expr.Fault) *BadRecord {
