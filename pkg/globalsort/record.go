@@ -26,6 +26,9 @@ func (e *recordEncoder) append(dst []byte, shared, keySize int, record []byte) [
 	whole, values, tail := dst[e.wholeStart:e.wholeEnd], record[keySize:], e.tail
 	if tail == 0 || tail > len(values) || !bytes.Equal(whole[len(whole)-tail:], values[len(values)-tail:]) {
 		tail = sharedTail(whole, values)
+		for tail > 0 && tail < min(len(whole), len(values)) && whole[len(whole)-tail-1] == values[len(values)-tail-1] {
+			tail++
+		}
 		e.tail = tail
 	}
 	rowSize := len(values) - tail
@@ -60,15 +63,10 @@ func sharedPrefix(a, b []byte) (n int) {
 	return size
 }
 
-// sharedTail counts the bytes at the end that a and b have in common, as far as both have whole words. It is 0 for less than leastTail.
+// sharedTail counts the whole words at the end that a and b have in common, in bytes. It is 0 for less than leastTail.
 func sharedTail(a, b []byte) (n int) {
-	for size := min(len(a), len(b)); n+8 <= size; n += 8 {
-		if differ := unchecked.Word(a, len(a)-n-8) ^ unchecked.Word(b, len(b)-n-8); differ != 0 {
-			if n >= leastTail {
-				n += bits.LeadingZeros64(differ) / 8
-			}
-			break
-		}
+	for size := min(len(a), len(b)); n+8 <= size && unchecked.Word(a, len(a)-n-8) == unchecked.Word(b, len(b)-n-8); {
+		n += 8
 	}
 	if n < leastTail {
 		return 0
