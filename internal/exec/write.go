@@ -25,7 +25,9 @@ func (x *execution) write(ctx context.Context, work task.Write) (result task.Wri
 		defer reserved.Release()
 		budget := divideMerge(reserved, runs)
 		options := x.sortOptions(budget.merger)
-		options.Concurrency = producers(cores)
+		if options.Concurrency = producers(cores); work.Kept.Rows > 0 {
+			options.Concurrency = cores // The rows of kept blocks are merged but not encoded.
+		}
 		merger, err := globalsort.NewMerger(ctx, x.sources(ctx, runs), work.Slice, options)
 		if err != nil {
 			return err
