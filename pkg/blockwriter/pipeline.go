@@ -152,7 +152,7 @@ func (p *pipeline) flush() ([]Block, error) {
 	if err := p.wait(); err != nil {
 		return nil, err
 	}
-	p.group.Do(p.placer.flush)
+	p.group.Do(p.placer.endBlockLater)
 	err := p.wait()
 	if err == nil && sent {
 		err = p.nextPage()

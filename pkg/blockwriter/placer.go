@@ -295,7 +295,7 @@ func (p *placer) endBlock() (finish func() error) {
 	return func() error { return p.output.finishBlock(block, tail) }
 }
 
-// endBlockLater is flush that leaves the file to the background.
+// endBlockLater ends the open blocklet and block, if there are any, and leaves their file to the background.
 func (p *placer) endBlockLater() error {
 	if p.pages() > 0 {
 		if err := p.endBlocklet(); err != nil {
@@ -306,23 +306,6 @@ func (p *placer) endBlockLater() error {
 		p.output.later(p.endBlock())
 	}
 	return nil
-}
-
-// flush ends the block. The caller would only wait for it, so it writes the file itself.
-func (p *placer) flush() error {
-	if p.pages() > 0 {
-		b, err := p.takeBlocklet()
-		if err == nil {
-			err = p.output.writeBlocklet(b)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := p.output.wait(); err != nil || p.block.blocklets() == 0 {
-		return err
-	}
-	return p.endBlock()()
 }
 
 func (p *placer) close() error {
