@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"io"
+	"iter"
 	"slices"
 	"sync/atomic"
 
@@ -41,28 +42,39 @@ func (c *Snappy) Start(dst io.Writer, size int64, effort Effort) error {
 
 // Write implements Compressor.
 func (c *Snappy) Write(data []byte) (int, error) {
-	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
-		for _, p := range c.compress(round) {
-			if _, err := c.dst.Write(p.elements()); err != nil {
-				return 0, err
-			}
+	for part := range c.parts(data, c.effort) {
+		if _, err := c.dst.Write(part); err != nil {
+			return 0, err
 		}
 	}
 	return len(data), nil
 }
 
+// parts yields the elements of each fragment of data. They are valid until the next.
+func (c *Snappy) parts(data []byte, effort Effort) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for round := range slices.Chunk(data, roundFragments*fragmentSize) {
+			for _, p := range c.compress(round, effort) {
+				if !yield(p.elements()) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // compress spreads the fragments over the cores that are idle. Otherwise a page with one column of long
 // text would be compressed by one core, while the encoders of its other columns wait.
-func (c *Snappy) compress(round []byte) []fragment {
+func (c *Snappy) compress(round []byte, effort Effort) []fragment {
 	fragments := c.fragments[:(len(round)+fragmentSize-1)/fragmentSize]
 	if len(fragments) == 1 { // as for every small page
-		fragments[0].compress(round, c.effort)
+		fragments[0].compress(round, effort)
 		return fragments
 	}
 	var taken atomic.Int64
 	parallel.Spread(min(c.goroutines, len(fragments)/leastFragments), func() {
 		for i := int(taken.Add(1)) - 1; i < len(fragments); i = int(taken.Add(1)) - 1 {
-			fragments[i].compress(round[i*fragmentSize:min((i+1)*fragmentSize, len(round))], c.effort)
+			fragments[i].compress(round[i*fragmentSize:min((i+1)*fragmentSize, len(round))], effort)
 		}
 	})
 	return fragments
@@ -73,22 +85,16 @@ func (c *Snappy) Close() error { return nil }
 
 // Measure returns the size that data compresses to. No page may be under way.
 func (c *Snappy) Measure(data []byte, effort Effort) (size int) {
-	c.effort = effort
-	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
-		for _, p := range c.compress(round) {
-			size += len(p.elements())
-		}
+	for part := range c.parts(data, effort) {
+		size += len(part)
 	}
 	return size
 }
 
 // Append appends what Write would pass on for data. No page may be under way.
 func (c *Snappy) Append(dst, data []byte, effort Effort) []byte {
-	c.effort = effort
-	for round := range slices.Chunk(data, roundFragments*fragmentSize) {
-		for _, p := range c.compress(round) {
-			dst = append(dst, p.elements()...)
-		}
+	for part := range c.parts(data, effort) {
+		dst = append(dst, part...)
 	}
 	return dst
 }
