@@ -29,12 +29,13 @@ var everyType = []schema.Type{
 
 var optionSets = []schema.CSVOptions{
 	{Delimiter: ",", NullFormat: `\N`},
-	{Delimiter: ",", Trim: true, TimeZone: "Asia/Shanghai"},
+	{Delimiter: ",", Trim: true},
 	{Delimiter: "-", NullFormat: "0", EmptyIsBad: true},
 	{Delimiter: "¦", NullFormat: "123456789", Escape: `\`, DateFormat: "yyyyMMdd"},
 	{Delimiter: ",", NullFormat: `\N`, NullIf: []string{"", "127", "é", "true", "2024-02-29"}, EmptyIsBad: true, Cast: true, DecimalMark: ".", GroupMarks: ","},
 	{Delimiter: ";", NullFormat: `\N`, UnenclosedEscape: ".", Trim: true, Dialect: schema.MySQL},
 	{Delimiter: ";", DecimalMark: ",", GroupMarks: ".", Dialect: schema.CarbonData},
+	{Delimiter: ",", TimeZone: "Asia/Shanghai"},
 }
 
 // newPacker returns a packer that reads field i as types[i], and a function that scans text for it.
